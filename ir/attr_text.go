@@ -1,0 +1,144 @@
+package ir
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/convir/convir/ir/affine"
+)
+
+func (a ScalarAttr) String() string {
+	if a.Type == I1 {
+		return FormatScalar(a.Type, a.Value)
+	}
+	return FormatScalar(a.Type, a.Value) + " : " + a.Type.String()
+}
+
+// FormatScalar spells a number of type t so that it reads back exactly.
+func FormatScalar(t Type, s Scalar) string {
+	switch t := t.(type) {
+	case FloatType:
+		return formatFloat(t, s.Float())
+	case IntType:
+		if t == I1 {
+			return strconv.FormatBool(s != 0)
+		}
+		if t.Sign == Unsigned {
+			return strconv.FormatUint(uint64(s), 10)
+		}
+	}
+	return strconv.FormatInt(s.Int(), 10)
+}
+
+func formatFloat(t FloatType, x float64) string {
+	if !math.IsNaN(x) && !math.IsInf(x, 0) {
+		short := strconv.FormatFloat(x, 'e', 6, 64)
+		if back, _ := strconv.ParseFloat(short, 64); t.Round(back) == x {
+			return short
+		}
+		digits := 2 + (t.MantissaBits()+1)*59/196
+		if long := strconv.FormatFloat(x, 'G', digits, 64); strings.Contains(long, ".") {
+			return long
+		}
+	}
+	return fmt.Sprintf("0x%X", t.Encode(x))
+}
+
+// elided spells a without the type that a bare number would get anyway.
+func elided(a Attr) string {
+	if s, ok := a.(ScalarAttr); ok && s.Type == I64 {
+		return FormatScalar(s.Type, s.Value)
+	}
+	return a.String()
+}
+
+func (a StringAttr) String() string {
+	var s strings.Builder
+	s.WriteByte('"')
+	for _, c := range []byte(a) {
+		switch {
+		case c == '\\':
+			s.WriteString(`\\`)
+		case c == '"' || c < ' ' || c > '~':
+			fmt.Fprintf(&s, `\%02X`, c)
+		default:
+			s.WriteByte(c)
+		}
+	}
+	s.WriteByte('"')
+	return s.String()
+}
+
+// FormatName spells an attribute's or symbol's name: bare if it can be, else quoted.
+func FormatName(name string) string {
+	for i, c := range []byte(name) {
+		letter := c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z'
+		if !letter && (i == 0 || c != '.' && c != '$' && (c < '0' || c > '9')) {
+			return StringAttr(name).String()
+		}
+	}
+	if name == "" {
+		return `""`
+	}
+	return name
+}
+
+func (UnitAttr) String() string     { return "unit" }
+func (a OpaqueAttr) String() string { return string(a) }
+func (a TypeAttr) String() string   { return a.Type.String() }
+func (a MapAttr) String() string    { return "affine_map<" + a.Map.String() + ">" }
+func (a SymbolAttr) String() string { return "@" + join(a.Path(), "::@", FormatName) }
+func (a ArrayAttr) String() string  { return "[" + join(a.Items(), ", ", elided) + "]" }
+func (d DictAttr) String() string   { return "{" + join(d.Entries(), ", ", NamedAttr.String) + "}" }
+
+func (e NamedAttr) String() string {
+	if e.Value == (UnitAttr{}) {
+		return FormatName(e.Name)
+	}
+	return FormatName(e.Name) + " = " + e.Value.String()
+}
+
+func (a DenseArrayAttr) String() string {
+	s := "array<" + a.Elem.String()
+	if a.values.Len() > 0 {
+		s += ": " + join(a.Values(), ", ", func(v Scalar) string { return FormatScalar(a.Elem, v) })
+	}
+	return s + ">"
+}
+
+func (a StridedAttr) String() string {
+	s := "strided<[" + join(a.Strides(), ", ", formatSize) + "]"
+	if a.Offset != 0 {
+		s += ", offset: " + formatSize(a.Offset)
+	}
+	return s + ">"
+}
+
+func (a DenseAttr) String() string {
+	var s strings.Builder
+	s.WriteString("dense<")
+	switch {
+	case a.IsSplat():
+		a.writeNested(&s, nil, 0)
+	case a.data != "":
+		a.writeNested(&s, a.Type.Shape(), 0)
+	}
+	return s.String() + "> : " + a.Type.String()
+}
+
+func (a DenseAttr) writeNested(s *strings.Builder, shape []int, start int) {
+	if len(shape) == 0 {
+		s.WriteString(FormatScalar(a.Type.Elem(), a.At(start)))
+		return
+	}
+	s.WriteByte('[')
+	for i := range shape[0] {
+		if i > 0 {
+			s.WriteString(", ")
+		}
+		a.writeNested(s, shape[1:], start+i*affine.Product(shape[1:]))
+	}
+	s.WriteByte(']')
+}

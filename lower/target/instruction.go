@@ -1,0 +1,55 @@
+package target
+
+import (
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
+)
+
+// Family is a kind of matrix instruction. It picks the op that spells one.
+type Family uint8
+
+// The families.
+const (
+	MFMA Family = iota
+	WMMA
+	MMASync
+)
+
+// Instruction is a matrix instruction that one wave runs: D = A x B + C, with A of M x K and B of K x N.
+type Instruction struct {
+	Family    Family
+	M, N, K   int
+	Elem, Acc ir.Type
+	A, B, D   Fragment
+}
+
+// Fragment says how a matrix is spread over a wave's registers.
+type Fragment struct {
+	// Len is the number of elements that each lane holds.
+	Len int
+	// Map takes (lane, element) to (m, k) for A, (n, k) for B, and (m, n) for D.
+	Map affine.Map
+}
+
+// At returns the coordinates of a lane's element.
+func (f Fragment) At(lane affine.Expr, element int) (row, col affine.Expr) {
+	at := f.Map.Apply([]affine.Expr{lane, affine.Const(element)})
+	return at[0], at[1]
+}
+
+func fragment(n int, at func(lane, e affine.Expr) (row, col affine.Expr)) Fragment {
+	row, col := at(affine.Dim(0), affine.Dim(1))
+	return Fragment{n, affine.NewMap(2, 0, row, col)}
+}
+
+// interleave deals runs of consecutive positions to groups of lanes in turn, and returns where element e of a group falls.
+func interleave(group affine.Expr, groups int, e affine.Expr, run int) affine.Expr {
+	return e.FloorDiv(run).Mul(run*groups).Add(group.Mul(run), e.Mod(run))
+}
+
+func accumulatorFor(elem ir.Type) ir.Type {
+	if ir.IsFloat(elem) {
+		return ir.F32
+	}
+	return ir.I32
+}
