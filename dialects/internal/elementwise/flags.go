@@ -1,0 +1,68 @@
+package elementwise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/convir/convir/ir"
+)
+
+// Flags says which promises an op may carry. They permit optimizations and never change a defined result.
+type Flags uint8
+
+// The families of flags.
+const (
+	FastMath Flags = 1 << iota
+	Overflow
+	Exact
+)
+
+// flagSet is a family of flags that is kept as #arith.keyword<names>.
+type flagSet struct {
+	flag              Flags
+	property, keyword string
+	names             []string
+}
+
+var flagSets = []flagSet{
+	{FastMath, "fastmath", "fastmath", []string{"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"}},
+	{Overflow, "overflowFlags", "overflow", []string{"none", "nsw", "nuw"}},
+}
+
+const exactProperty = "isExact"
+
+func (f Flags) properties() []string {
+	var names []string
+	for _, set := range flagSets {
+		if f&set.flag != 0 {
+			names = append(names, set.property)
+		}
+	}
+	if f&Exact != 0 {
+		names = append(names, exactProperty)
+	}
+	return names
+}
+
+func (s flagSet) prefix() string { return "#arith." + s.keyword + "<" }
+
+// of returns the names that op lists, and whether its attribute is of this family at all.
+func (s flagSet) of(op *ir.Op) ([]string, bool) {
+	text, _ := op.Attr(s.property).(ir.OpaqueAttr)
+	list, ok := strings.CutPrefix(string(text), s.prefix())
+	return strings.Fields(strings.ReplaceAll(strings.TrimSuffix(list, ">"), ",", " ")), ok
+}
+
+func (f Flags) verify(op *ir.Op) error {
+	for _, set := range flagSets {
+		if f&set.flag == 0 || op.Attr(set.property) == nil {
+			continue
+		}
+		names, ok := set.of(op)
+		if !ok || len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(set.names, name) }) {
+			return fmt.Errorf("has %s = %v, but the flags are %s", set.property, op.Attr(set.property), strings.Join(set.names, ", "))
+		}
+	}
+	return nil
+}
