@@ -16,7 +16,7 @@ var Dialect = &ir.Dialect{
 		"A place in workgroup memory is two operands: a 1-D memref and an index.",
 	Ops: []*ir.OpDef{
 		TensorMapOp, PrefetchMapOp, TMALoadOp, TMAStoreOp, BulkLoadOp, BulkCommitOp, BulkWaitOp,
-		MBarrierInitOp, MBarrierArriveOp, MBarrierWaitOp, FenceMBarrierInitOp, FenceProxyOp, NamedBarrierOp,
+		MBarrierInitOp, MBarrierArriveOp, MBarrierWaitOp, FenceMBarrierInitOp, FenceProxyOp, NamedBarrierOp, WaveBarrierOp,
 		GridWaitOp, GridReleaseOp, SetRegistersOp, UniformOp,
 		MMASyncOp, MatrixDescriptorOp, WGMMAOp, WGMMAFenceOp, WGMMACommitOp, WGMMAWaitOp, StMatrixOp,
 	},

@@ -101,6 +101,12 @@ func NamedBarrier(b *ir.Builder, id *ir.Value, threads int) {
 	b.Create(NamedBarrierOp, ir.State{Operands: []*ir.Value{id}, Attrs: ir.Attrs{"threads": number(threads)}})
 }
 
+// WaveBarrierOp defines convir.wave_barrier.
+var WaveBarrierOp = defineBare("convir.wave_barrier", "Makes each lane's earlier stores to workgroup memory visible to the rest of its wave.")
+
+// WaveBarrier orders accesses to workgroup memory within one wave.
+func WaveBarrier(b *ir.Builder) { b.Create(WaveBarrierOp, ir.State{}) }
+
 // SetRegistersOp defines convir.set_registers.
 var SetRegistersOp = signature.Define(ir.OpDef{
 	Name:    "convir.set_registers",
