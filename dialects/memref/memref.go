@@ -1,0 +1,214 @@
+// Package memref is MLIR's dialect of arrays in memory. Sizes and strides are static.
+package memref
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/convir/convir/dialects/internal/shapes"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/eval"
+)
+
+// Dialect lists the ops of memref.
+var Dialect = &ir.Dialect{
+	Name: "memref",
+	Doc:  "Allocates, reads, writes and views arrays in memory.",
+	Ops: []*ir.OpDef{
+		AllocOp, DeallocOp, LoadOp, StoreOp, CopyOp, GlobalOp, GetGlobalOp, ViewOp, SubViewOp, ExpandShapeOp, CollapseShapeOp,
+	},
+}
+
+const alignmentAttr = "alignment"
+
+func verifyAlignment(op *ir.Op) error {
+	if a := op.Attr(alignmentAttr); a != nil {
+		if n, ok := ir.AsInt(a); !ok || n < 0 || bits.OnesCount(uint(n)) != 1 {
+			return fmt.Errorf("needs an alignment that is a power of two but has %v", a)
+		}
+	}
+	return nil
+}
+
+// Alloc makes a new array.
+type Alloc struct{ *ir.Op }
+
+// AllocOp defines memref.alloc.
+var AllocOp = ir.Define[Alloc](ir.OpDef{
+	Name:       "memref.alloc",
+	Doc:        "Makes a row-major array whose elements are unspecified.",
+	Example:    "%r = memref.alloc() : memref<4x8xf32>",
+	Operands:   ir.Variadic,
+	Results:    1,
+	Properties: []string{shapes.SegmentsAttr, alignmentAttr},
+})
+
+// NewAlloc adds a memref.alloc.
+func NewAlloc(b *ir.Builder, t ir.MemRefType) *ir.Value {
+	return b.Value(AllocOp, t, ir.Attrs{shapes.SegmentsAttr: shapes.Segments(0, 0)})
+}
+
+// Verify checks that the result is a static row-major memref.
+func (op Alloc) Verify() error {
+	return cmp.Or(verifyRowMajor(op.Result(0).Type()), shapes.OnlyArrays(op.Op, 0, 2), verifyAlignment(op.Op))
+}
+
+// Eval makes an array of zeros.
+func (op Alloc) Eval(f *eval.Frame) error {
+	buffer, err := shapes.NewBuffer(op.Result(0).Type())
+	f.Set(op.Result(0), eval.Value{Buffer: buffer})
+	return err
+}
+
+// Dealloc frees an array.
+type Dealloc struct{ *ir.Op }
+
+// DeallocOp defines memref.dealloc.
+var DeallocOp = ir.Define[Dealloc](ir.OpDef{
+	Name:     "memref.dealloc",
+	Doc:      "Frees an array that memref.alloc made.",
+	Example:  "memref.dealloc %x : memref<4x8xf32>",
+	Operands: 1,
+})
+
+// NewDealloc adds a memref.dealloc.
+func NewDealloc(b *ir.Builder, array *ir.Value) {
+	b.Create(DeallocOp, ir.State{Operands: []*ir.Value{array}})
+}
+
+// Verify checks that the operand is a memref.
+func (op Dealloc) Verify() error { return shapes.Alike[ir.MemRefType](op.Operand(0)) }
+
+// Eval leaves the array to Go's collector.
+func (op Dealloc) Eval(*eval.Frame) error { return nil }
+
+// Load reads one element.
+type Load struct{ *ir.Op }
+
+// LoadOp defines memref.load.
+var LoadOp = ir.Define[Load](ir.OpDef{
+	Name:       "memref.load",
+	Doc:        "Reads one element.",
+	Example:    "%r = memref.load %x[%i, %j] : memref<4x8xf32>",
+	Operands:   ir.Variadic,
+	Results:    1,
+	Properties: []string{alignmentAttr, "nontemporal"},
+})
+
+// NewLoad adds a memref.load.
+func NewLoad(b *ir.Builder, array *ir.Value, subscripts ...*ir.Value) *ir.Value {
+	return b.Value(LoadOp, shapes.Elem(array), nil, append([]*ir.Value{array}, subscripts...)...)
+}
+
+// MemRef returns the array that is read.
+func (op Load) MemRef() *ir.Value { return op.Operand(0) }
+
+// Subscripts returns an index for each dimension.
+func (op Load) Subscripts() []*ir.Value { return op.Operands()[1:] }
+
+// Verify checks the subscripts and the element type.
+func (op Load) Verify() error {
+	return cmp.Or(shapes.Access[ir.MemRefType](op.Operands(), op.Result(0)), verifyAlignment(op.Op))
+}
+
+// Eval reads the element.
+func (op Load) Eval(f *eval.Frame) error {
+	cell, err := locate(f, op.MemRef(), op.Subscripts())
+	if err == nil {
+		f.Set(op.Result(0), eval.Value{Scalar: *cell})
+	}
+	return err
+}
+
+// Store writes one element.
+type Store struct{ *ir.Op }
+
+// StoreOp defines memref.store.
+var StoreOp = ir.Define[Store](ir.OpDef{
+	Name:       "memref.store",
+	Doc:        "Writes one element.",
+	Example:    "memref.store %value, %x[%i, %j] : memref<4x8xf32>",
+	Operands:   ir.Variadic,
+	Properties: []string{alignmentAttr, "nontemporal"},
+})
+
+// NewStore adds a memref.store.
+func NewStore(b *ir.Builder, value, array *ir.Value, subscripts ...*ir.Value) {
+	b.Create(StoreOp, ir.State{Operands: append([]*ir.Value{value, array}, subscripts...)})
+}
+
+// Value returns what is written.
+func (op Store) Value() *ir.Value { return op.Operand(0) }
+
+// MemRef returns the array that is written.
+func (op Store) MemRef() *ir.Value { return op.Operand(1) }
+
+// Subscripts returns an index for each dimension.
+func (op Store) Subscripts() []*ir.Value { return op.Operands()[2:] }
+
+// Verify checks the subscripts and the element type.
+func (op Store) Verify() error {
+	if op.NumOperands() == 0 {
+		return fmt.Errorf("needs a value, an array and its subscripts")
+	}
+	return cmp.Or(shapes.Access[ir.MemRefType](op.Operands()[1:], op.Value()), verifyAlignment(op.Op))
+}
+
+// Eval writes the element.
+func (op Store) Eval(f *eval.Frame) error {
+	cell, err := locate(f, op.MemRef(), op.Subscripts())
+	if err == nil {
+		*cell = f.Get(op.Value()).Scalar
+	}
+	return err
+}
+
+func locate(f *eval.Frame, array *ir.Value, subscripts []*ir.Value) (*ir.Scalar, error) {
+	buffer := f.Get(array).Buffer
+	offset, err := shapes.Position(f, subscripts, buffer.Shape, buffer.Strides)
+	if err != nil {
+		return nil, err
+	}
+	return &buffer.Data[buffer.Offset+offset], nil
+}
+
+// Copy copies one array over another.
+type Copy struct{ *ir.Op }
+
+// CopyOp defines memref.copy.
+var CopyOp = ir.Define[Copy](ir.OpDef{
+	Name:     "memref.copy",
+	Doc:      "Copies the first array over the second, which has the same shape and any layout.",
+	Example:  "memref.copy %x, %y : memref<4xf32> to memref<4xf32, strided<[2]>>",
+	Operands: 2,
+})
+
+// NewCopy adds a memref.copy.
+func NewCopy(b *ir.Builder, source, target *ir.Value) {
+	b.Create(CopyOp, ir.State{Operands: []*ir.Value{source, target}})
+}
+
+// Source returns the array that is read.
+func (op Copy) Source() *ir.Value { return op.Operand(0) }
+
+// Target returns the array that is written.
+func (op Copy) Target() *ir.Value { return op.Operand(1) }
+
+// Verify checks that the arrays have one shape.
+func (op Copy) Verify() error {
+	if !slices.Equal(shapes.Of(op.Source()), shapes.Of(op.Target())) {
+		return fmt.Errorf("needs arrays of one shape but has %v and %v", op.Source().Type(), op.Target().Type())
+	}
+	return shapes.Alike[ir.MemRefType](op.Source(), op.Target())
+}
+
+// Eval copies the elements.
+func (op Copy) Eval(f *eval.Frame) error {
+	from, to := f.Get(op.Source()).Buffer, f.Get(op.Target()).Buffer
+	for i := range op.Source().Type().(ir.MemRefType).Len() {
+		to.Data[to.Offset+eval.Offset(i, to.Shape, to.Strides)] = from.Data[from.Offset+eval.Offset(i, from.Shape, from.Strides)]
+	}
+	return nil
+}
