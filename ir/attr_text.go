@@ -46,10 +46,18 @@ func formatFloat(t FloatType, x float64) string {
 	return fmt.Sprintf("0x%X", t.Encode(x))
 }
 
-// elided spells a without the type that a bare number would get anyway.
+// Elided spells a without its type if that is the one a bare number gets anyway.
+func (a ScalarAttr) Elided() string {
+	text := FormatScalar(a.Type, a.Value)
+	if a.Type == I64 || a.Type == F64 && !strings.HasPrefix(text, "0x") {
+		return text
+	}
+	return a.String()
+}
+
 func elided(a Attr) string {
-	if s, ok := a.(ScalarAttr); ok && s.Type == I64 {
-		return FormatScalar(s.Type, s.Value)
+	if s, ok := a.(ScalarAttr); ok {
+		return s.Elided()
 	}
 	return a.String()
 }

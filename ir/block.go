@@ -8,6 +8,7 @@ import (
 // Block is a list of ops with arguments.
 type Block struct {
 	args        []*Value
+	argLocs     []Location // of the first few args, or of none
 	first, last *Op
 	region      *Region
 }

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Clone returns a deep copy that is in no block. Operands are looked up in
 // mapping, which may be nil, and the values that the copy defines are added to it.
 func (op *Op) Clone(mapping map[*Value]*Value) *Op {
@@ -53,6 +55,7 @@ func (c *cloner) region(r *Region) *Region {
 	clone := NewRegion()
 	for _, b := range r.blocks {
 		c.blocks[b] = NewBlock()
+		c.blocks[b].argLocs = slices.Clone(b.argLocs)
 		clone.Append(c.blocks[b])
 		for _, arg := range b.args {
 			c.values[arg] = c.blocks[b].AddArg(arg.typ)

@@ -28,6 +28,31 @@ func (v *Value) SetType(t Type) { v.typ = t }
 // Op returns the op whose result this is, or nil for a block argument.
 func (v *Value) Op() *Op { return v.op }
 
+// Loc returns where the value was defined. A block argument without a place of its own has that of the block's op.
+func (v *Value) Loc() Location {
+	switch {
+	case v.op != nil:
+		return v.op.Loc
+	case v.index < len(v.block.argLocs):
+		return v.block.argLocs[v.index]
+	case v.block.Parent() != nil:
+		return v.block.Parent().Loc
+	}
+	return Location{}
+}
+
+// SetLoc changes the place of a block argument, or of the op whose result v is.
+func (v *Value) SetLoc(at Location) {
+	if v.op != nil {
+		v.op.Loc = at
+		return
+	}
+	for b := v.block; len(b.argLocs) <= v.index; {
+		b.argLocs = append(b.argLocs, b.args[len(b.argLocs)].Loc())
+	}
+	v.block.argLocs[v.index] = at
+}
+
 // Index returns the position among the op's results or the block's arguments.
 func (v *Value) Index() int { return v.index }
 
