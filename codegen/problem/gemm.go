@@ -1,0 +1,70 @@
+package problem
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/convir/convir/dialects/migraphx"
+	"github.com/convir/convir/ir"
+)
+
+// Matrix says how a batch of matrices lies in memory.
+type Matrix struct {
+	Elem ir.Type
+	// Transposed swaps the memory order of the last two dimensions.
+	Transposed bool
+}
+
+func (m Matrix) shaped(batch, rows, columns int) migraphx.Shaped {
+	t := migraphx.Standard(m.Elem, batch, rows, columns)
+	if m.Transposed {
+		return t.InOrder(0, 2, 1)
+	}
+	return t
+}
+
+// Gemm is a batch of G products, (A, B) -> C, with A of M x K and B of K x N.
+type Gemm struct {
+	G, M, N, K int
+	A, B, C    Matrix
+	// BiasReLU adds a last argument with one value for each column of C, and clamps the sum at zero.
+	BiasReLU bool
+	// PerfConfig, unless empty, is the plan that the kernel must follow.
+	PerfConfig string
+}
+
+// Check reports the first rule that the problem breaks.
+func (g Gemm) Check() error {
+	return cmp.Or(
+		checkTypes(g.A.Elem, g.B.Elem, g.C.Elem),
+		checkRange("g", 1, g.G), checkRange("m", 1, g.M), checkRange("n", 1, g.N), checkRange("k", 1, g.K),
+		checkElements("matrix A", g.G, g.M, g.K), checkElements("matrix B", g.G, g.K, g.N), checkElements("matrix C", g.G, g.M, g.N),
+	)
+}
+
+// Module builds the product.
+func (g Gemm) Module(at ir.Location) (ir.Module, error) {
+	return build(at, g.Check(), func(f function) *ir.Value {
+		a, b := f.arg(g.A.shaped(g.G, g.M, g.K)), f.arg(g.B.shaped(g.G, g.K, g.N))
+		c := f.dot(a, b, g.C.Elem, g.PerfConfig)
+		if g.BiasReLU {
+			c = f.biasReLU(c, 2)
+		}
+		return f.storeAs(c, g.C.shaped(g.G, g.M, g.N))
+	})
+}
+
+// Filter reports that neither matrix is a filter.
+func (Gemm) Filter() (arg int, ok bool) { return 0, false }
+
+// FLOPs returns 2 G M N K.
+func (g Gemm) FLOPs() float64 { return 2 * count(g.G, g.M, g.N, g.K) }
+
+// Bytes counts each matrix once.
+func (g Gemm) Bytes() float64 {
+	return bytesOf(g.A.Elem, g.G, g.M, g.K) + bytesOf(g.B.Elem, g.G, g.K, g.N) + bytesOf(g.C.Elem, g.G, g.M, g.N)
+}
+
+func (g Gemm) String() string {
+	return fmt.Sprintf("gemm/%v-g%d-m%d-n%d-k%d", g.A.Elem, g.G, g.M, g.N, g.K)
+}
