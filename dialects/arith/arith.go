@@ -9,6 +9,7 @@
 package arith
 
 import (
+	"github.com/convir/convir/dialects/internal/elementwise"
 	"github.com/convir/convir/ir"
 )
 
@@ -64,4 +65,14 @@ func Signless(t ir.Type) ir.Type {
 		return ir.IntType{Bits: it.Bits}
 	}
 	return t
+}
+
+// Kernel returns the function by which a valid op of arith or math, other than a constant, computes
+// one element. The function ignores the operands that the op does not have.
+func Kernel(op *ir.Op) (func(x, y, z ir.Scalar) ir.Scalar, bool) {
+	computer, ok := ir.As[elementwise.Computer](op)
+	if !ok {
+		return nil, false
+	}
+	return computer.Kernel(), true
 }

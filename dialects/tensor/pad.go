@@ -9,6 +9,7 @@ import (
 	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -132,35 +133,39 @@ func (op Pad) Fold() (*ir.Value, ir.Attr) {
 	return nil, nil
 }
 
-// Eval fills the border and copies the source inside.
+// Eval reads the source inside the border.
 func (op Pad) Eval(f *eval.Frame) error {
-	result, err := shapes.NewBuffer(op.Result(0).Type())
-	if err != nil {
-		return err
+	shape := shapes.Of(op.Result(0))
+	border, err := op.border(f, shape)
+	setLazy(f, op.Op, overlay(shape, op.Window(), f.Get(op.Source()).Tensor.At, border))
+	return err
+}
+
+// border returns the border's elements by their positions in the result.
+func (op Pad) border(f *eval.Frame, shape []int) (func(int) ir.Scalar, error) {
+	if v := op.Value(); v != nil {
+		s, isConstant := op.Constant()
+		if !isConstant {
+			s = f.Get(v).Scalar
+		}
+		return func(int) ir.Scalar { return s }, nil
 	}
-	w, uniform := op.Window(), op.Value() != nil
-	subscripts := make([]eval.Value, len(result.Shape))
-	var border []eval.Value
-	for i := range result.Data {
-		inside := true
-		for d, size := range result.Shape {
-			at := i / result.Strides[d] % size
-			subscripts[d].Scalar = ir.IntScalar(int64(at))
-			inside = inside && at >= w.Offsets[d] && at < w.Offsets[d]+w.Sizes[d]
+	values, err := eval.Allocate(affine.Product(shape))
+	strides, subscripts := eval.RowMajor(shape), make([]eval.Value, len(shape))
+	compute := overlay(shape, op.Window(), func(int) ir.Scalar { return 0 }, func(i int) ir.Scalar {
+		for d, size := range shape {
+			subscripts[d].Scalar = ir.IntScalar(int64(i / strides[d] % size))
 		}
-		if inside {
-			continue
+		var yielded []eval.Value
+		if yielded, err = f.Run(op.Body(), subscripts...); err != nil {
+			return 0
 		}
-		if border == nil || !uniform {
-			if border, err = f.Run(op.Body(), subscripts...); err != nil {
-				return err
-			}
-		}
-		result.Data[i] = border[0].Scalar
+		return yielded[0].Scalar
+	})
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i] = compute(i)
 	}
-	overwrite(result, w, f.Get(op.Source()).Tensor)
-	setStored(f, op.Op, result.Data)
-	return nil
+	return func(i int) ir.Scalar { return values[i] }, err
 }
 
 // Yield ends the region of a Pad.

@@ -109,20 +109,25 @@ func (op InsertSlice) Fold() (*ir.Value, ir.Attr) {
 	return nil, nil
 }
 
-// Eval copies the destination, and the source over its window.
+// Eval reads the source inside the window, and the destination elsewhere.
 func (op InsertSlice) Eval(f *eval.Frame) error {
-	result, err := shapes.Hold(f.Get(op.Dest()).Tensor)
-	if err != nil {
-		return err
-	}
-	overwrite(result, op.Window(), f.Get(op.Source()).Tensor)
-	setStored(f, op.Op, result.Data)
+	dest := f.Get(op.Dest()).Tensor
+	setLazy(f, op.Op, overlay(dest.Shape, op.Window(), f.Get(op.Source()).Tensor.At, dest.At))
 	return nil
 }
 
-func overwrite(dest *eval.Buffer, w Window, source *eval.Tensor) {
-	first, strides := w.Place(dest.Strides)
-	for i := range source.Len() {
-		dest.Data[first+eval.Offset(i, w.Sizes, strides)] = source.At(i)
+// overlay returns the elements of a tensor that has those of inside in the window w, and of outside elsewhere.
+func overlay(shape []int, w Window, inside, outside func(int) ir.Scalar) func(int) ir.Scalar {
+	strides := eval.RowMajor(w.Sizes)
+	return func(i int) ir.Scalar {
+		within := 0
+		for d, rest := len(shape)-1, i; d >= 0; d, rest = d-1, rest/shape[d] {
+			from := rest%shape[d] - w.Offsets[d]
+			if from < 0 || from%w.Steps[d] != 0 || from/w.Steps[d] >= w.Sizes[d] {
+				return outside(i)
+			}
+			within += from / w.Steps[d] * strides[d]
+		}
+		return inside(within)
 	}
 }

@@ -28,10 +28,6 @@ func setLazy(f *eval.Frame, op *ir.Op, at func(int) ir.Scalar) {
 	f.Set(op.Result(0), eval.Value{Tensor: eval.Lazy(op.Result(0).Type().(ir.Shaped), at)})
 }
 
-func setStored(f *eval.Frame, op *ir.Op, values []ir.Scalar) {
-	setLazy(f, op, func(i int) ir.Scalar { return values[i] })
-}
-
 // Empty is a tensor that has a shape but no contents yet.
 type Empty struct{ *ir.Op }
 

@@ -4,10 +4,9 @@ package elementwise
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
-	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -80,8 +79,8 @@ func (op Op) Verify() error {
 	if ir.Bits(Out(op.Op)) == 0 || ir.WithElem(result, Out(op.Op)) != result {
 		return fmt.Errorf("works on numbers, and vectors and tensors of them, but its result is %v", result)
 	}
-	if slices.Contains(ir.ShapeOf(result), ir.Dynamic) {
-		return fmt.Errorf("has the dynamic shape %v; only static shapes are supported", result)
+	if err := shapes.StaticType(result); err != nil {
+		return err
 	}
 	if err := op.kind.Check(op.Op); err != nil {
 		return err
@@ -108,12 +107,10 @@ func (op Op) Eval(f *eval.Frame) error {
 		f.Set(op.Result(0), eval.Value{Scalar: kernel(in[0].Scalar, in[1].Scalar, in[2].Scalar)})
 		return nil
 	}
-	values, err := eval.Allocate(affine.Product(shaped.Shape()))
-	for i := range values {
-		values[i] = kernel(element(in[0], i), element(in[1], i), element(in[2], i))
-	}
-	f.Set(op.Result(0), eval.Value{Tensor: eval.Stored(shaped, values)})
-	return err
+	f.Set(op.Result(0), eval.Value{Tensor: shapes.Remember(shaped, false, func(i int) ir.Scalar {
+		return kernel(element(in[0], i), element(in[1], i), element(in[2], i))
+	})})
+	return nil
 }
 
 func element(v eval.Value, i int) ir.Scalar {
