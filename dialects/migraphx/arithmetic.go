@@ -88,7 +88,7 @@ func arithmetic(name, doc string, float func(a, b float64) float64, integer func
 func comparison(name, doc string, holds func(t ir.Type, a, b ir.Scalar) bool) *ir.OpDef {
 	return uniform(name, 2, doc, rule{types: Elementwise.keepsElem, broadcasts: true}, func(t ir.Type, a, b, _ ir.Scalar) ir.Scalar {
 		if holds(t, a, b) {
-			return fromNumber(t, 1)
+			return convert(ir.I1, t, 1)
 		}
 		return 0
 	})

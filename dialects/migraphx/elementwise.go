@@ -22,6 +22,7 @@ type rule struct {
 	formula    func(Elementwise) Formula
 	types      func(Elementwise) error
 	broadcasts bool // whether an operand's sizes may be 1 where the result's are not
+	isCast     bool // whether its types are joined by "to"
 }
 
 func (r rule) define(name string, operands int, doc, example string) *ir.OpDef {

@@ -13,7 +13,7 @@ import (
 
 // The ops that change the element type.
 var (
-	ConvertOp = rule{formula: convertFormula, types: func(Elementwise) error { return nil }}.define("convert", 1,
+	ConvertOp = rule{formula: convertFormula, isCast: true, types: func(Elementwise) error { return nil }}.define("convert", 1,
 		"Casts to the result's element type. A float becomes an integer by truncation and saturates, NaN giving 0. "+
 			"Integers wrap. A float type without infinity saturates.",
 		"%r = migraphx.convert %a : <4xf32, 1> to <4xf16, 1>")
