@@ -9,7 +9,9 @@ import (
 
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/internal/host"
+	"github.com/convir/convir/dialects"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -43,13 +45,13 @@ func (d *device) Load(program *runtime.Program) (runtime.Module, error) {
 	if program.Arch != Arch {
 		return nil, program.WrongArch(Arch)
 	}
-	top, err := parse(program.Code)
+	top, err := asm.Parse("<program>", program.Code, asm.Options{Dialects: dialects.All()})
 	if err != nil {
 		return nil, err
 	}
 	m := &module{d, map[string]*ir.Op{}}
 	for _, f := range program.Functions {
-		if m.functions[f.Name] = find(top, f.Name); m.functions[f.Name] == nil {
+		if m.functions[f.Name] = find(top.Op, f.Name); m.functions[f.Name] == nil {
 			return nil, fmt.Errorf("the program's text defines no function %q", f.Name)
 		}
 	}
