@@ -8,6 +8,7 @@ import (
 	"github.com/convir/convir/dialects/convir"
 	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/gpu"
+	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/math"
 	"github.com/convir/convir/dialects/memref"
 	"github.com/convir/convir/dialects/mhal"
@@ -23,7 +24,7 @@ import (
 func All() []*ir.Dialect {
 	return []*ir.Dialect{
 		fn.Dialect, mhal.Dialect, migraphx.Dialect,
-		tensor.Dialect, arith.Dialect, math.Dialect,
+		linalg.Dialect, tensor.Dialect, arith.Dialect, math.Dialect,
 		affine.Dialect, scf.Dialect, memref.Dialect, vector.Dialect,
 		gpu.Dialect, amdgpu.Dialect, nvgpu.Dialect, convir.Dialect,
 	}

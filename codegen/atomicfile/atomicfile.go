@@ -16,13 +16,23 @@ import (
 // failure, or a kill, the file is as it was. A file that exists keeps its
 // permissions, and a link to it stays a link. A device or a pipe is written directly.
 func Write(path string, write func(io.Writer) error) error {
-	if err := replace(path, write); err != nil {
-		if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // only the outermost error names the draft
-			err = pathErr.Err
+	var own error // write's, as opposed to the file's
+	err := replace(path, func(file io.Writer) error {
+		w := bufio.NewWriter(file)
+		failure := write(w)
+		if err := w.Flush(); err != nil {
+			return err
 		}
-		return fmt.Errorf("cannot write '%s': %w", path, err)
+		own = failure
+		return own
+	})
+	if err == nil || own != nil {
+		return own
 	}
-	return nil
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path is the draft's
+	}
+	return fmt.Errorf("cannot write '%s': %w", path, err)
 }
 
 // WriteBytes is Write for content that is at hand.
@@ -51,7 +61,7 @@ func replace(path string, write func(io.Writer) error) error {
 	if old != nil {
 		_ = draft.Chmod(old.Mode().Perm()) // some file systems have no permissions
 	}
-	if err := buffered(draft, write); err != nil {
+	if err := write(draft); err != nil {
 		return err
 	}
 	if err := errors.Join(draft.Sync(), giveName(), draft.Close()); err != nil {
@@ -66,15 +76,7 @@ func writeDirectly(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer file.Close()
-	return buffered(file, write)
-}
-
-func buffered(file *os.File, write func(io.Writer) error) error {
-	w := bufio.NewWriter(file)
-	if err := write(w); err != nil {
-		return err
-	}
-	return w.Flush()
+	return write(file)
 }
 
 func createNamed(name string) (draft *os.File, giveName func() error, err error) {

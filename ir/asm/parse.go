@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/convir/convir/ir"
@@ -41,13 +42,42 @@ type relocation struct {
 	set  func(ir.Location)
 }
 
+// SplitMarker is the line at which ParseEach cuts a file.
+const SplitMarker = "// -----"
+
 // Parse reads and verifies a file of MLIR text. Its ops are put in a new
 // module, unless they are one module already. Any error is an *ir.Diagnostic.
-func Parse(name string, src []byte, options Options) (m ir.Module, err error) {
-	if len(src) > MaxFileSize {
-		start := ir.Location{Source: &ir.Source{Name: name}, Line: 1, Col: 1}
-		return ir.Module{}, start.Errorf("the file is larger than the limit of %d bytes", MaxFileSize)
+func Parse(name string, src []byte, options Options) (ir.Module, error) {
+	s, err := newSource(name, src)
+	if err != nil {
+		return ir.Module{}, err
 	}
+	return newParser(s, options).parse(span{0, len(s.text)})
+}
+
+// ParseEach is Parse for each part of a file between lines of SplitMarker. Locations count from the top of the file.
+func ParseEach(name string, src []byte, options Options) iter.Seq2[ir.Module, error] {
+	return func(yield func(ir.Module, error) bool) {
+		s, err := newSource(name, src)
+		if err != nil {
+			yield(ir.Module{}, err)
+			return
+		}
+		var part span
+		for line := range strings.Lines(s.text) {
+			if strings.TrimSpace(line) == SplitMarker {
+				if !yield(newParser(s, options).parse(part)) {
+					return
+				}
+				part.start = part.end + len(line)
+			}
+			part.end += len(line)
+		}
+		yield(newParser(s, options).parse(part))
+	}
+}
+
+func (p *parser) parse(text span) (m ir.Module, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -57,9 +87,7 @@ func Parse(name string, src []byte, options Options) (m ir.Module, err error) {
 			panic(failure)
 		}
 	}()
-	p := newParser(newSource(name, strings.TrimPrefix(string(src), "\uFEFF")), options)
-	p.checkEncoding()
-	m = p.module()
+	m = p.module(text)
 	// Verifying comes before loc(...) takes effect, so that an error points into the text at hand.
 	if err := ir.Verify(m.Op); err != nil {
 		return ir.Module{}, err
@@ -97,23 +125,11 @@ func newParser(s *source, options Options) *parser {
 	return p
 }
 
-// checkEncoding names the kinds of file that are often mistaken for MLIR text.
-func (p *parser) checkEncoding() {
-	switch head := p.text[:min(len(p.text), 4)]; {
-	case head == "ML\xefR":
-		p.file.Text = ""
-		p.failf(0, "this is MLIR bytecode; only text can be read")
-	case strings.HasPrefix(head, "\xff\xfe"), strings.HasPrefix(head, "\xfe\xff"), strings.Contains(head, "\x00"):
-		p.file.Text = ""
-		p.failf(0, "this file is UTF-16 or binary; save it as UTF-8")
-	}
-}
-
-func (p *parser) module() ir.Module {
+func (p *parser) module(text span) ir.Module {
 	m := ir.NewModule(ir.Location{Source: p.file})
 	p.isolated(func() {
 		top := regionParser{parser: p, region: m.Regions()[0], block: m.Body(), isFile: true}
-		top.statements(span{0, len(p.text)})
+		top.statements(text)
 	})
 	if only, ok := ir.As[ir.Module](m.Body().First()); ok && only.Next() == nil {
 		only.Detach()

@@ -12,6 +12,7 @@ import (
 type PrintOptions struct {
 	Generic   bool // no op uses its custom form
 	DebugInfo bool // ops and block arguments show their loc(...)
+	NoAliases bool // affine maps and locations are written where they are used
 	// AssumeVerified skips the check by which invalid IR is printed in generic form.
 	AssumeVerified bool
 }
@@ -55,6 +56,7 @@ func (p *Printer) operation(op *ir.Op) {
 			p.text(" = ")
 		}
 	}
+	loc := p.locationAlias(op.Loc, false) // numbered before those inside
 	if custom, ok := viewOf(op.Def(), op).(Custom); ok && !p.options.Generic {
 		p.nameStart = len(p.out)
 		p.text(p.shortName(op.Name(), outer))
@@ -63,7 +65,7 @@ func (p *Printer) operation(op *ir.Op) {
 		p.generic(op)
 	}
 	if p.options.DebugInfo {
-		p.Printf(" loc(%v)", p.locationAlias(op.Loc, false))
+		p.Printf(" loc(%v)", loc)
 	}
 	p.op = outer
 }

@@ -48,7 +48,20 @@ func (p place) String() string {
 	return fmt.Sprintf("%v:%d:%d", ir.StringAttr(p.file), p.line, p.col)
 }
 
+func (p *Printer) mapAlias(m ir.MapAttr) string {
+	if p.options.NoAliases {
+		return m.String()
+	}
+	return p.maps.name("#map", m)
+}
+
 func (p *Printer) locationAlias(loc ir.Location, early bool) string {
+	if !p.options.DebugInfo {
+		return ""
+	}
+	if p.options.NoAliases {
+		return placeOf(loc).String()
+	}
 	name := p.locations.name("#loc", placeOf(loc))
 	if early {
 		p.locations.early[placeOf(loc)] = true

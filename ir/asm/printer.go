@@ -194,7 +194,7 @@ func (p *Printer) typ(t ir.Type) {
 		spelling = fmt.Sprint(t)
 		if memref, ok := t.(ir.MemRefType); ok {
 			if layout, ok := memref.Layout.(ir.MapAttr); ok {
-				spelling = strings.Replace(spelling, layout.String(), p.maps.name("#map", layout), 1)
+				spelling = strings.Replace(spelling, layout.String(), p.mapAlias(layout), 1)
 			}
 		}
 		p.spellings[t] = spelling
@@ -205,7 +205,7 @@ func (p *Printer) typ(t ir.Type) {
 func (p *Printer) attr(a ir.Attr) {
 	switch a := a.(type) {
 	case ir.MapAttr:
-		p.text(p.maps.name("#map", a))
+		p.text(p.mapAlias(a))
 	case ir.TypeAttr:
 		p.typ(a.Type)
 	case ir.DictAttr:

@@ -25,7 +25,17 @@ type source struct {
 	ends map[int]int
 }
 
-func newSource(name, text string) *source {
+func newSource(name string, src []byte) (*source, error) {
+	top := ir.Location{Source: &ir.Source{Name: name}, Line: 1, Col: 1}
+	switch head := string(src[:min(len(src), 4)]); {
+	case len(src) > MaxFileSize:
+		return nil, top.Errorf("the file is larger than the limit of %d bytes", MaxFileSize)
+	case head == "ML\xefR":
+		return nil, top.Errorf("this is MLIR bytecode; only text can be read")
+	case strings.HasPrefix(head, "\xff\xfe"), strings.HasPrefix(head, "\xfe\xff"), strings.Contains(head, "\x00"):
+		return nil, top.Errorf("this file is UTF-16 or binary; save it as UTF-8")
+	}
+	text := strings.TrimPrefix(string(src), "\uFEFF")
 	s := &source{file: &ir.Source{Name: name, Text: text}, text: text, ends: map[int]int{}}
 	s.lineStarts = make([]int32, 0, strings.Count(text, "\n")+1)
 	start := 0
@@ -33,7 +43,7 @@ func newSource(name, text string) *source {
 		s.lineStarts = append(s.lineStarts, int32(start))
 		start += len(line)
 	}
-	return s
+	return s, nil
 }
 
 func (s *source) slice(at span) string { return s.text[at.start:at.end] }

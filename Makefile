@@ -1,0 +1,42 @@
+export CGO_ENABLED := 0
+
+LLVM_PACKAGES := llvm-22 llvm-22-tools lld-22 mlir-22-tools
+# Tests also try an older LLVM, check the HIP binding against its header, and run code for arm64.
+TEST_PACKAGES := $(LLVM_PACKAGES) llvm-19 lld-19 libamdhip64-dev qemu-user gcc libc6-dev
+
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+
+.PHONY: build test test-tools lint generate dist clean
+
+build:
+	go build -o bin/ ./tools/...
+
+test: test-tools
+	go test -timeout 30m ./...
+
+test-tools:
+	@.ci/install-packages $(TEST_PACKAGES)
+
+lint:
+	go vet ./...
+	command -v golangci-lint >/dev/null || test -x bin/golangci-lint || GOBIN="$(CURDIR)/bin" go install $(LINTER)
+	PATH="$$PATH:$(CURDIR)/bin" golangci-lint run --allow-parallel-runners
+
+# Rewrites the golden files of the lit tests, and the op and pass references.
+generate: test-tools
+	go test ./lit -update
+
+dist:
+	@set -e; for platform in $(PLATFORMS); do \
+		name="convir-$(VERSION)-$${platform%/*}-$${platform#*/}"; \
+		echo "dist/$$name.tar.gz"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "dist/$$name/bin/" ./tools/...; \
+		cp -R LICENSE $(wildcard README.md) docs "dist/$$name"; \
+		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; \
+		rm -r "dist/$$name"; \
+	done
+
+clean:
+	rm -rf bin dist
