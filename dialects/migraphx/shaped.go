@@ -10,6 +10,7 @@ import (
 
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 	"github.com/convir/convir/ir/intern"
 )
@@ -17,7 +18,7 @@ import (
 // Limits on an array.
 const (
 	MaxRank = 32
-	MaxLen  = 1 << 59 // elements, logical or in memory; at 8 bytes each that is 2^62 bytes
+	MaxLen  = asm.MaxElements // logical, or in memory
 )
 
 const shapedName = "migraphx.shaped"
@@ -105,9 +106,9 @@ func (t Shaped) Validate() error {
 	case anyBelow(strides, 0):
 		fault = "has a negative stride"
 	case cappedProduct(shape...) > MaxLen:
-		fault = "overflows: it has more than 2^59 elements"
+		fault = "overflows: it has more than 2^48 elements"
 	case t.FlatLen() > MaxLen:
-		fault = "overflows: its strides span more than 2^59 elements"
+		fault = "overflows: its strides span more than 2^48 elements"
 	default:
 		return nil
 	}

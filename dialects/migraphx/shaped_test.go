@@ -80,9 +80,9 @@ func TestBadTypes(t *testing.T) {
 		"<2xf32, ?>":                           "dynamic shape",
 		"<0x3xf32, 3x1>":                       "every size must be at least 1",
 		"<2xindex, 1>":                         "neither integers nor floats",
-		"<4294967296x4294967296xf32, 0x0>":     "more than 2^59 elements",
-		"<3x3xf32, 9223372036854775807x1>":     "strides span more than 2^59",
-		"<3x3xf32, 9223372036854775807x30000>": "strides span more than 2^59",
+		"<4294967296x4294967296xf32, 0x0>":     "2^48 elements",
+		"<3x3xf32, 9223372036854775807x1>":     "strides span more than 2^48",
+		"<3x3xf32, 9223372036854775807x30000>": "strides span more than 2^48",
 	} {
 		shaped, err := parseType(short)
 		if err == nil {

@@ -137,4 +137,4 @@ func (w Window) backward(gradient, filter, extra []int) ([]int, error) {
 	return result, nil
 }
 
-var errWindowOverflow = errors.New("sizes overflow: the padded image or the dilated filter has more than 2^59 elements")
+var errWindowOverflow = errors.New("sizes overflow: the padded image or the dilated filter has more than 2^48 elements")
