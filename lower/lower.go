@@ -2,6 +2,7 @@
 package lower
 
 import (
+	"github.com/convir/convir/lower/togpu"
 	"github.com/convir/convir/lower/tolinalg"
 	"github.com/convir/convir/passes"
 )
@@ -10,5 +11,6 @@ import (
 func Passes() []passes.Pass {
 	return []passes.Pass{
 		tolinalg.Pass{},
+		togpu.Pass{},
 	}
 }

@@ -13,6 +13,7 @@ const (
 	MFMA Family = iota
 	WMMA
 	MMASync
+	FMA
 )
 
 // Instruction is a matrix instruction that one wave runs: D = A x B + C, with A of M x K and B of K x N.
@@ -52,4 +53,20 @@ func accumulatorFor(elem ir.Type) ir.Type {
 		return ir.F32
 	}
 	return ir.I32
+}
+
+// OuterProduct returns ordinary multiply-adds dressed as a matrix instruction
+// with K = 1: each lane takes 4 rows by 4 columns.
+func (t Target) OuterProduct(elem ir.Type) Instruction {
+	const side, lanesAcross = 4, 8
+	rowOf := func(lane affine.Expr) affine.Expr { return lane.FloorDiv(lanesAcross).Mul(side) }
+	colOf := func(lane affine.Expr) affine.Expr { return lane.Mod(lanesAcross).Mul(side) }
+	return Instruction{
+		Family: FMA, M: side * t.Wave / lanesAcross, N: side * lanesAcross, K: 1, Elem: elem, Acc: elem,
+		A: fragment(side, func(lane, e affine.Expr) (row, col affine.Expr) { return rowOf(lane).Add(e), affine.Const(0) }),
+		B: fragment(side, func(lane, e affine.Expr) (row, col affine.Expr) { return colOf(lane).Add(e), affine.Const(0) }),
+		D: fragment(side*side, func(lane, e affine.Expr) (row, col affine.Expr) {
+			return rowOf(lane).Add(e.FloorDiv(side)), colOf(lane).Add(e.Mod(side))
+		}),
+	}
 }

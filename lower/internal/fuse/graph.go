@@ -1,0 +1,165 @@
+package fuse
+
+import (
+	"context"
+	"slices"
+
+	"github.com/convir/convir/dialects/fn"
+	"github.com/convir/convir/dialects/linalg"
+	"github.com/convir/convir/dialects/mhal"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
+)
+
+// Calls are inlined, within these limits.
+const (
+	maxCallDepth  = 64
+	maxInlinedOps = 1 << 20
+)
+
+// graph collects tasks while it walks a function in program order.
+type graph struct {
+	ctx     context.Context
+	symbols *ir.Symbols
+	tasks   []*Task
+	loc     ir.Location // of the op being visited
+	visited int
+}
+
+// scope holds the arrays of one call.
+type scope map[*ir.Value]*array
+
+// Analyze returns the tasks of a function on tensors. constants lists the
+// arguments that are the same in every call.
+func Analyze(ctx context.Context, f *ir.Op, symbols *ir.Symbols, constants []int) (*Function, error) {
+	g := &graph{ctx: ctx, symbols: symbols, loc: f.Loc}
+	var result Function
+	var args []*array
+	for i, arg := range f.Body().Args() {
+		b, err := bufferFor(f, arg.Type())
+		if err != nil {
+			return nil, err
+		}
+		b.Constant = slices.Contains(constants, i)
+		result.Args, args = append(result.Args, b), append(args, arrayIn(b, arg.Type(), 0))
+	}
+	returned, err := g.call(f, args, 0)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range returned {
+		b, err := bufferFor(f, f.Body().Last().Operand(i).Type())
+		if err != nil {
+			return nil, err
+		}
+		result.Results = append(result.Results, b)
+		g.store(g.piecesOf(a), b, affine.Linearize(pointOf(a.shape), a.shape))
+	}
+	result.Tasks = liveTasks(g.tasks, result.Results)
+	return &result, nil
+}
+
+func bufferFor(f *ir.Op, t ir.Type) (*Buffer, error) {
+	if _, isTensor := t.(ir.TensorType); !isTensor && ir.Bits(t) == 0 || ir.ElemOf(t) == ir.Index {
+		return nil, f.Errorf("has %v in its signature, but kernels are made from functions on tensors of integers and floats", t)
+	}
+	if err := checkShape(f, t); err != nil {
+		return nil, err
+	}
+	return &Buffer{Elem: ir.ElemOf(t), Len: affine.Product(ir.ShapeOf(t))}, nil
+}
+
+func checkShape(op *ir.Op, t ir.Type) error {
+	if slices.ContainsFunc(ir.ShapeOf(t), func(size int) bool { return size < 1 }) {
+		return op.Errorf("works on %v, but kernels need static sizes of at least 1", t)
+	}
+	return nil
+}
+
+func (g *graph) add(t *Task) int {
+	t.Loc = g.loc
+	g.tasks = append(g.tasks, t)
+	return len(g.tasks) - 1
+}
+
+func (g *graph) call(f *ir.Op, args []*array, depth int) ([]*array, error) {
+	if f.Body() == nil {
+		return nil, f.Errorf("has no body to compile")
+	}
+	if depth > maxCallDepth {
+		return nil, f.Errorf("is called more than %d levels deep", maxCallDepth)
+	}
+	s := scope{}
+	for i, a := range args {
+		s[f.Body().Arg(i)] = a
+	}
+	for op := range f.Body().Ops() {
+		if err := g.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if g.visited++; g.visited > maxInlinedOps {
+			return nil, op.Errorf("is past the limit of %d ops in one function with its calls inlined", maxInlinedOps)
+		}
+		if op.Def() == fn.ReturnOp {
+			return s.arrays(op.Operands()), nil
+		}
+		g.loc = op.Loc
+		results, err := g.visit(op, s, depth)
+		if err != nil {
+			return nil, op.Locate(err)
+		}
+		for i, a := range results {
+			s[op.Result(i)] = a
+		}
+	}
+	return nil, f.Errorf("must be one block that ends in a return to become kernels")
+}
+
+func (s scope) arrays(values []*ir.Value) []*array {
+	arrays := make([]*array, len(values))
+	for i, v := range values {
+		arrays[i] = s[v]
+	}
+	return arrays
+}
+
+// visit returns the arrays of op's results.
+func (g *graph) visit(op *ir.Op, s scope, depth int) ([]*array, error) {
+	for _, result := range op.Results() {
+		if err := checkShape(op, result.Type()); err != nil {
+			return nil, err
+		}
+	}
+	switch view := op.Def().View(op).(type) {
+	case fn.Call:
+		return g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(op.Operands()), depth+1)
+	case mhal.Launch:
+		results, err := g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(view.Args()), depth+1)
+		return append([]*array{nil}, results...), err // tasks run in order, so the token says nothing
+	case mhal.Await:
+		return nil, nil
+	case linalg.Structured:
+		return g.structured(view, s)
+	}
+	a, err := g.value(op, s)
+	return []*array{a}, err
+}
+
+// liveTasks drops the stores that nothing reads, and the tasks that have no others.
+func liveTasks(tasks []*Task, results []*Buffer) []*Task {
+	needed := map[*Buffer]bool{}
+	for _, b := range results {
+		needed[b] = true
+	}
+	var live []*Task
+	for _, t := range slices.Backward(tasks) {
+		if t.Stores = slices.DeleteFunc(t.Stores, func(s Store) bool { return !needed[s.Buffer] }); len(t.Stores) > 0 {
+			live = append(live, t.Normalized())
+			for _, b := range t.Reads() {
+				needed[b] = true
+			}
+		}
+	}
+	slices.Reverse(live)
+	return live
+}

@@ -1,0 +1,132 @@
+package schedule
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/convir/convir/dialects/arith"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/lower/internal/fuse"
+	"github.com/convir/convir/lower/internal/kernel"
+	"github.com/convir/convir/lower/target"
+)
+
+// Drain is the epilogue of the schedules that use matrix instructions.
+//
+// An instruction scatters each row of its result over many lanes. So a wave
+// passes its sums through a slab of shared memory of its own, a few fragments at
+// a time, and reads them back as vectors that lie along the output.
+type Drain struct {
+	task   *fuse.Task // whose Carried is of type staged
+	in     target.Instruction
+	staged ir.Type
+	width  int // of the vectors that are stored
+	run    int // elements of a fragment that lie side by side in a row
+	chunk  int // fragments in the slab
+	direct bool
+}
+
+// slabRowBytes is the length of a slab's rows, and slabPadBytes shifts each row to other banks than the last.
+const slabRowBytes, slabPadBytes = 128, 16
+
+// NewDrain plans the epilogue for fragments of in whose columns count through a group.
+func NewDrain(p *Problem, in target.Instruction, columns Group) Drain {
+	d := Drain{in: in, run: 1}
+	d.task, d.staged = narrowed(p.Task)
+	for d.run < in.D.Len {
+		if row, col := in.D.At(affine.Const(0), d.run); row != affine.Const(0) || col != affine.Const(d.run) {
+			break
+		}
+		d.run++
+	}
+	d.width = StoreWidth(d.task, columns, min(p.Target.VectorBytes/ir.Bytes(d.task.Stores[0].Buffer.Elem), in.N))
+	d.chunk = max(slabRowBytes/(in.N*ir.Bytes(d.staged)), 1)
+	if d.direct = d.run*ir.Bytes(d.staged) >= 8 && d.width >= d.run; d.direct {
+		d.width = d.run // the lanes already fill whole sectors
+	}
+	return d
+}
+
+// narrowed moves the rounding out of the epilogue, if that is all it does with the sum. Half as many bytes are then staged.
+func narrowed(task *fuse.Task) (*fuse.Task, ir.Type) {
+	sum := fuse.Formula(fuse.Carried{Elem: task.Product.Sum})
+	users := slices.DeleteFunc(fuse.Parts(task.Epilogue()...), func(f fuse.Formula) bool {
+		return !slices.Contains(fuse.Children(f), sum)
+	})
+	if len(users) != 1 || slices.Contains(task.Epilogue(), sum) || ir.Bits(users[0].Type()) != 16 ||
+		users[0] != fuse.Op(arith.TruncFOp, users[0].Type(), sum) {
+		return task, sum.Type()
+	}
+	rest := *task
+	rest.Stores = slices.Clone(task.Stores)
+	for i := range rest.Stores {
+		rest.Stores[i].Value = fuse.Rewrite(rest.Stores[i].Value, func(f fuse.Formula) fuse.Formula {
+			if f == users[0] {
+				return fuse.Carried{Elem: f.Type()}
+			}
+			return f
+		})
+	}
+	return &rest, users[0].Type()
+}
+
+// Width returns the number of elements in each store.
+func (d Drain) Width() int { return d.width }
+
+// SlabBytes returns the shared memory that each wave needs.
+func (d Drain) SlabBytes() int {
+	if d.direct {
+		return 0
+	}
+	return d.in.M * d.pitch() * ir.Bytes(d.staged)
+}
+
+func (d Drain) pitch() int { return d.chunk*d.in.N + slabPadBytes/ir.Bytes(d.staged) }
+
+// Slabs says where in shared memory the waves of a block stage their sums.
+type Slabs struct {
+	ByteOffset int
+	Wave       affine.Expr // from 0
+}
+
+// Row finishes a row of fragments that lie side by side. at gives the point of
+// the task for each row and column of them; it may be out of range.
+func (d Drain) Row(k *kernel.Builder, slabs Slabs, fragments []*ir.Value, at func(row, col affine.Expr) []affine.Expr) {
+	finish := func(row, col affine.Expr, sums *ir.Value) {
+		k.Finish(kernel.Points{Task: d.task, At: at(row, col.Add(kernel.Element(d.width))), Width: d.width}, sums)
+	}
+	if d.direct {
+		d.eachRun(k, fragments, finish)
+		return
+	}
+	_, lastWave, _ := slabs.Wave.Range()
+	size := d.in.M * d.pitch()
+	slab := k.Shared(d.staged, (lastWave+1)*size, slabs.ByteOffset)
+	place := func(row, col affine.Expr) affine.Expr { return slabs.Wave.Mul(size).Add(row.Mul(d.pitch()), col) }
+	for first := 0; first < len(fragments); {
+		count := min(d.chunk, 1<<(bits.Len(uint(len(fragments)-first))-1))
+		d.eachRun(k, fragments[first:first+count], func(row, col affine.Expr, sums *ir.Value) { k.Store(slab, place(row, col), sums) })
+		k.WaveBarrier()
+		perRow := count * d.in.N / d.width
+		for start := 0; start < d.in.M*perRow; start += k.Target.Wave {
+			vector := k.Lane().Plus(start)
+			row, col := vector.FloorDiv(perRow), vector.Mod(perRow).Mul(d.width)
+			k.If(kernel.Below(row, d.in.M), func() {
+				finish(row, col.Plus(first*d.in.N), k.Load(slab, place(row, col), d.width))
+			})
+		}
+		k.WaveBarrier()
+		first += count
+	}
+}
+
+// eachRun visits the runs of neighbouring sums that this lane holds.
+func (d Drain) eachRun(k *kernel.Builder, fragments []*ir.Value, visit func(row, col affine.Expr, sums *ir.Value)) {
+	for i, fragment := range fragments {
+		for element := 0; element < d.in.D.Len; element += d.run {
+			row, col := d.in.D.At(k.Lane(), element)
+			visit(row, col.Plus(i*d.in.N), k.Convert(k.Slice(fragment, element, d.run), d.staged))
+		}
+	}
+}

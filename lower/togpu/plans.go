@@ -1,0 +1,104 @@
+package togpu
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/convir/convir/lower/internal/fuse"
+	"github.com/convir/convir/lower/internal/kernel"
+	"github.com/convir/convir/lower/internal/schedule"
+	"github.com/convir/convir/lower/internal/schedule/gemm"
+	"github.com/convir/convir/lower/internal/schedule/hopper"
+	"github.com/convir/convir/lower/target"
+	"github.com/convir/convir/passes"
+)
+
+var schedules = []schedule.Schedule{
+	schedule.Plain,
+	gemm.Schedule,
+	hopper.Schedule,
+}
+
+// rockConfig matches the perf_config strings of rocMLIR.
+var rockConfig = regexp.MustCompile(`^(attn:)?(v\d+:)?-?\d+(,-?\d+)+$`)
+
+// step is a kernel with the plan that it came from.
+type step struct {
+	*kernel.Kernel
+	plan string
+}
+
+// schedule returns the kernels of a task.
+func (p Pass) schedule(ctx context.Context, task *fuse.Task, t target.Target) ([]step, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if task.Product == nil {
+		return []step{{schedule.PlainKernel(task, t), schedule.Format(schedule.Plain.Blank)}}, nil
+	}
+	problem := schedule.NewProblem(task, t)
+	plan, err := p.choose(ctx, problem)
+	if err != nil {
+		return nil, err
+	}
+	var steps []step
+	for _, k := range plan.Build(problem) {
+		steps = append(steps, step{k, schedule.Format(plan)})
+	}
+	return steps, nil
+}
+
+// choose returns the plan that was asked for, or else the tuned one, or else the one estimated fastest.
+func (p Pass) choose(ctx context.Context, problem *schedule.Problem) (schedule.Plan, error) {
+	at := problem.Task.Loc
+	if forced := cmp.Or(p.PerfConfig, problem.Task.PerfConfig); rockConfig.MatchString(forced) {
+		passes.Warn(ctx, at.Warnf("perf_config %q is in rocMLIR's format and is ignored", forced))
+	} else if forced != "" {
+		plan, err := check(forced, problem)
+		if err != nil {
+			return nil, at.Errorf("perf_config %q does not apply: %v", forced, err)
+		}
+		return plan, nil
+	}
+	if p.Plans != nil {
+		if tuned := p.Plans(key(problem)); tuned != "" {
+			plan, err := check(tuned, problem)
+			if err == nil {
+				return plan, nil
+			}
+			passes.Warn(ctx, at.Warnf("the tuned plan %q is ignored: %v", tuned, err))
+		}
+	}
+	return rank(problem)[0].plan, nil
+}
+
+func check(text string, problem *schedule.Problem) (schedule.Plan, error) {
+	plan, err := schedule.Parse(text, schedules)
+	if err != nil {
+		return nil, err
+	}
+	_, err = plan.Estimate(problem)
+	return plan, err
+}
+
+type estimate struct {
+	plan    schedule.Plan
+	seconds float64
+}
+
+// rank returns the plans that apply, the fastest by estimate first. The plain one is always among them.
+func rank(problem *schedule.Problem) []estimate {
+	var ranked []estimate
+	seen := map[schedule.Plan]bool{}
+	for _, s := range schedules {
+		for plan := range s.Propose(problem) {
+			if seconds, err := plan.Estimate(problem); err == nil && !seen[plan] {
+				ranked, seen[plan] = append(ranked, estimate{plan, seconds}), true
+			}
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b estimate) int { return cmp.Compare(a.seconds, b.seconds) })
+	return ranked
+}
