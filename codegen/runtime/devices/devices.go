@@ -14,6 +14,7 @@ import (
 	"github.com/convir/convir/codegen/runtime/cuda"
 	"github.com/convir/convir/codegen/runtime/hip"
 	"github.com/convir/convir/codegen/runtime/interp"
+	"github.com/convir/convir/codegen/runtime/sim"
 )
 
 // Names lists the forms of a device's name, for help texts.
@@ -68,7 +69,7 @@ func (o Options) open(name string) (runtime.Device, error) {
 	case kind == "cpu":
 		return cpu.Open(cpu.Options{Threads: o.Threads, Arch: detail, Guard: o.Guard})
 	case kind == "sim" && detailed:
-		return openSim(detail)
+		return sim.Open(detail)
 	case name == "interp":
 		return interp.Open(o.Threads)
 	}
