@@ -17,6 +17,7 @@ import (
 
 	"github.com/convir/convir/dialects"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/lower"
 	"github.com/convir/convir/passes"
 	"github.com/convir/convir/tools/internal/cmdline"
 )
@@ -31,7 +32,7 @@ type Tool struct {
 
 // Standard returns a tool with all of convir's dialects and passes.
 func Standard(name string) Tool {
-	return Tool{Name: name, Dialects: dialects.All()}
+	return Tool{Name: name, Dialects: dialects.All(), Passes: lower.Passes()}
 }
 
 // Main runs the tool as the whole program, and exits.
