@@ -10,6 +10,7 @@ import (
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -100,4 +101,37 @@ func (op Apply) Eval(f *eval.Frame) error {
 	n := m.Results()[0].Compile()(values[:m.NumDims], values[m.NumDims:])
 	f.Set(op.Result(0), eval.Value{Scalar: ir.IntScalar(int64(n))})
 	return nil
+}
+
+type applySyntax struct {
+	Map     asm.Attr     `parser:"@@"`
+	Dims    asm.Operands `parser:"'(' @@? ')'"`
+	Symbols asm.Operands `parser:"('[' @@? ']')?"`
+	Attrs   asm.Dict     `parser:"@@?"`
+}
+
+var applyGrammar = asm.NewGrammar[applySyntax]()
+
+func (s *applySyntax) Resolve(r *asm.Resolver) {
+	m := r.Attr(s.Map)
+	if m, ok := m.(ir.MapAttr); ok && m.Map.NumDims != len(s.Dims.List) {
+		r.Failf("needs %d dimension(s) for its map but has %d", m.Map.NumDims, len(s.Dims.List))
+	}
+	r.Set("map", m)
+	r.Operands(ir.Index, s.Dims.List...)
+	r.Operands(ir.Index, s.Symbols.List...)
+	r.Attrs(s.Attrs)
+	r.Results(ir.Index)
+}
+
+// Grammar implements asm.Custom.
+func (Apply) Grammar() *asm.Grammar { return applyGrammar }
+
+// Print implements asm.Custom.
+func (op Apply) Print(p *asm.Printer) {
+	operands, dims := op.Operands(), op.Map().NumDims
+	if p.Printf(" %v(%v)", op.Attr("map"), operands[:dims]); len(operands) > dims {
+		p.Printf("[%v]", operands[dims:])
+	}
+	p.Attrs("map")
 }

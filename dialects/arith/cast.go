@@ -12,7 +12,7 @@ import (
 // The ops that change the element type.
 var (
 	ExtFOp   = cast("extf", "Widens a float.", ir.F16, ir.F32, elementwise.FastMath, widens(elementwise.Floats), refloat)
-	TruncFOp = cast("truncf", "Rounds a float to a narrower type.", ir.F32, ir.F16, elementwise.FastMath, checkTruncF, refloat)
+	TruncFOp = cast("truncf", "Rounds a float to a narrower type.", ir.F32, ir.F16, elementwise.FastMath|elementwise.Rounding, narrows(elementwise.Floats), refloat)
 	ExtSIOp  = cast("extsi", "Widens a signed integer.", ir.I8, ir.I32, 0, widens(elementwise.Integers), resizeSigned)
 	ExtUIOp  = cast("extui", "Widens an unsigned integer.", ir.I8, ir.I32, 0, widens(elementwise.Integers), resizeUnsigned)
 	TruncIOp = cast("trunci", "Keeps the low bits of an integer.", ir.I32, ir.I8, elementwise.Overflow, narrows(elementwise.Integers), resizeSigned)
@@ -75,7 +75,7 @@ func cast(name, doc string, from, to ir.Type, flags elementwise.Flags,
 ) *ir.OpDef {
 	return elementwise.Define(elementwise.Kind{
 		Name: "arith." + name, Doc: doc, Example: fmt.Sprintf("%%r = arith.%s %%x : %v to %v", name, from, to),
-		Operands: 1, Form: elementwise.Cast, Flags: flags, Check: check,
+		Operands: 1, IsCast: true, Flags: flags, Check: check,
 		Kernel: func(op *ir.Op) elementwise.Kernel { return kernel(elementwise.In(op), elementwise.Out(op)) },
 		Simplify: func(op *ir.Op) *ir.Value {
 			if source := op.Operand(0).Op(); source != nil && undoes(op, source) {
@@ -114,13 +114,6 @@ func resizes(class elementwise.Class, direction int, word string) func(*ir.Op) e
 		}
 		return fmt.Errorf("needs a result %s than its operand, but goes from %v to %v", word, from, to)
 	}
-}
-
-func checkTruncF(op *ir.Op) error {
-	if mode := op.Attr("roundingmode"); mode != nil && mode != ir.Int(ir.I32, 0) {
-		return fmt.Errorf("has the rounding mode %v; only to_nearest_even is supported", mode)
-	}
-	return narrows(elementwise.Floats)(op)
 }
 
 func checkBitcast(op *ir.Op) error {

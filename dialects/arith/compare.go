@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/convir/convir/dialects/internal/elementwise"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 )
 
 // IntPredicate is a comparison of integers. It prints as MLIR and LLVM spell it.
@@ -103,7 +105,6 @@ var CmpIOp = elementwise.DefineAs(elementwise.Kind{
 	Doc:      "Compares integers: eq, ne, the signed slt, sle, sgt, sge, or the unsigned ult, ule, ugt, uge.",
 	Example:  "%r = arith.cmpi slt, %x, %y : i32",
 	Operands: 2,
-	Form:     elementwise.Own,
 	Check:    checkComparison(elementwise.Counts, intPredicates),
 	Kernel: func(op *ir.Op) elementwise.Kernel {
 		which, w := IntPredicate(op.IntAttr("predicate")), elementwise.WidthOf(elementwise.In(op))
@@ -121,7 +122,6 @@ var CmpFOp = elementwise.DefineAs(elementwise.Kind{
 	Doc:      "Compares floats. With a NaN, oeq, ogt, oge, olt, ole, one and ord are false; ueq, ugt, uge, ult, ule, une and uno are true.",
 	Example:  "%r = arith.cmpf ogt, %x, %y : f32",
 	Operands: 2,
-	Form:     elementwise.Own,
 	Flags:    elementwise.FastMath,
 	Check:    checkComparison(elementwise.Floats, floatPredicates),
 	Kernel: func(op *ir.Op) elementwise.Kernel {
@@ -167,6 +167,41 @@ func checkComparison(class elementwise.Class, predicates []predicate) func(*ir.O
 	}
 }
 
+type comparisonSyntax struct {
+	Predicate string           `parser:"@Ident"`
+	Operands  asm.Operands     `parser:"',' @@"`
+	Tail      elementwise.Tail `parser:"@@"`
+	Type      asm.Type         `parser:"@@"`
+}
+
+var comparisonGrammar = asm.NewGrammar[comparisonSyntax]()
+
+func (s *comparisonSyntax) Resolve(r *asm.Resolver) {
+	predicates := floatPredicates
+	if r.Def == CmpIOp {
+		predicates = intPredicates
+	}
+	which := slices.IndexFunc(predicates, func(p predicate) bool { return p.name == s.Predicate })
+	if which < 0 {
+		r.Failf("has no predicate '%s'", s.Predicate)
+	}
+	t := r.Type(s.Type)
+	r.Set("predicate", ir.Int(ir.I64, which))
+	r.Operands(t, s.Operands.List...)
+	s.Tail.Declare(r)
+	r.Results(ir.WithElem(t, ir.I1))
+}
+
+// Grammar implements asm.Custom.
+func (comparison) Grammar() *asm.Grammar { return comparisonGrammar }
+
+// Print implements asm.Custom.
+func (op comparison) Print(p *asm.Printer) {
+	p.Printf(" %v,", op.predicates[op.IntAttr("predicate")].name)
+	op.PrintTail(p)
+	p.Printf("%v", op.Operand(0).Type())
+}
+
 type selection struct{ elementwise.Op }
 
 // SelectOp defines arith.select.
@@ -175,7 +210,6 @@ var SelectOp = elementwise.DefineAs(elementwise.Kind{
 	Doc:      "Gives the second operand where the first is true, and the third elsewhere. A scalar condition picks a whole array.",
 	Example:  "%r = arith.select %condition, %x, %y : f32",
 	Operands: 3,
-	Form:     elementwise.Own,
 	Check: func(op *ir.Op) error {
 		if elementwise.In(op) != ir.I1 {
 			return fmt.Errorf("needs a condition of i1 but has %v", op.Operand(0).Type())
@@ -201,4 +235,36 @@ var SelectOp = elementwise.DefineAs(elementwise.Kind{
 // Select adds an arith.select.
 func Select(b *ir.Builder, condition, ifTrue, ifFalse *ir.Value) *ir.Value {
 	return b.Value(SelectOp, ifTrue.Type(), nil, condition, ifTrue, ifFalse)
+}
+
+type selectionSyntax struct {
+	Condition asm.Operand      `parser:"@@"`
+	Choices   asm.Operands     `parser:"',' @@"`
+	Tail      elementwise.Tail `parser:"@@"`
+	First     asm.Type         `parser:"@@"`
+	Second    asm.Type         `parser:"(',' @@)?"`
+}
+
+var selectionGrammar = asm.NewGrammar[selectionSyntax]()
+
+func (s *selectionSyntax) Resolve(r *asm.Resolver) {
+	condition, t := ir.Type(ir.I1), r.Type(s.First)
+	if s.Second.Present() {
+		condition, t = t, r.Type(s.Second)
+	}
+	r.Operands(condition, s.Condition)
+	r.Operands(t, s.Choices.List...)
+	s.Tail.Declare(r)
+	r.Results(t)
+}
+
+// Grammar implements asm.Custom.
+func (selection) Grammar() *asm.Grammar { return selectionGrammar }
+
+// Print implements asm.Custom.
+func (op selection) Print(p *asm.Printer) {
+	if op.PrintTail(p); op.Operand(0).Type() != ir.I1 {
+		p.Printf("%v, ", op.Operand(0).Type())
+	}
+	p.Printf("%v", op.Result(0).Type())
 }

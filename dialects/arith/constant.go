@@ -5,6 +5,7 @@ import (
 
 	"github.com/convir/convir/dialects/internal/elementwise"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -96,4 +97,44 @@ func (op Constant) Eval(f *eval.Frame) error {
 		f.Set(op.Result(0), eval.Value{Tensor: eval.Lazy(value.Type, at)})
 	}
 	return nil
+}
+
+type constantSyntax struct {
+	Attrs asm.Dict `parser:"@@?"`
+	Value asm.Attr `parser:"@@"`
+}
+
+var constantGrammar = asm.NewGrammar[constantSyntax]()
+
+func (s *constantSyntax) Resolve(r *asm.Resolver) {
+	value := r.Attr(s.Value)
+	if typeOf(value) == nil {
+		r.Failf("%v", checkConstant(value, nil))
+	}
+	r.Attrs(s.Attrs)
+	r.Set("value", value)
+	r.Results(typeOf(value))
+}
+
+// Grammar implements asm.Custom.
+func (Constant) Grammar() *asm.Grammar { return constantGrammar }
+
+// Print implements asm.Custom.
+func (op Constant) Print(p *asm.Printer) {
+	p.Attrs("value")
+	p.Printf(" %v", op.Value())
+}
+
+// NameOf implements asm.Namer.
+func (op Constant) NameOf(v *ir.Value) string {
+	switch n, isInt := IntOf(v); {
+	case !isInt:
+		return "cst"
+	case v.Type() == ir.I1:
+		return op.Value().String()
+	case v.Type() == ir.Index:
+		return fmt.Sprintf("c%d", n)
+	default:
+		return fmt.Sprintf("c%d_%v", n, v.Type())
+	}
 }

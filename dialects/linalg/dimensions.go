@@ -18,7 +18,7 @@ const (
 func allButOne(operands int) int { return max(operands-1, 0) }
 
 // Transpose reorders dimensions.
-type Transpose struct{ structured }
+type Transpose struct{ listed }
 
 // TransposeOp defines linalg.transpose.
 var TransposeOp = define(ir.OpDef{
@@ -27,7 +27,7 @@ var TransposeOp = define(ir.OpDef{
 	Example:    "%r = linalg.transpose ins(%x : tensor<4x8xf32>) outs(%y : tensor<8x4xf32>) permutation = [1, 0]",
 	Properties: []string{permutationAttr},
 }, kind{countInputs: allButOne, inputs: 1, loops: transposeLoops, check: oneElementType, payload: firstInput},
-	func(op structured) Transpose { return Transpose{op} })
+	func(op structured) Transpose { return Transpose{listed{op, "transposed"}} })
 
 // NewTranspose adds a linalg.transpose of the tensor x, into a new tensor.empty.
 func NewTranspose(b *ir.Builder, x *ir.Value, permutation []int) *ir.Value {
@@ -56,7 +56,7 @@ func transposeLoops(op structured) (loopNest, error) {
 }
 
 // Broadcast repeats its input along new dimensions.
-type Broadcast struct{ structured }
+type Broadcast struct{ listed }
 
 // BroadcastOp defines linalg.broadcast.
 var BroadcastOp = define(ir.OpDef{
@@ -65,7 +65,7 @@ var BroadcastOp = define(ir.OpDef{
 	Example:    "%r = linalg.broadcast ins(%x : tensor<8xf32>) outs(%y : tensor<4x8xf32>) dimensions = [0]",
 	Properties: []string{dimensionsAttr},
 }, kind{countInputs: allButOne, inputs: 1, loops: broadcastLoops, check: oneElementType, payload: firstInput},
-	func(op structured) Broadcast { return Broadcast{op} })
+	func(op structured) Broadcast { return Broadcast{listed{op, "broadcasted"}} })
 
 // NewBroadcast adds a linalg.broadcast of the tensor x, into a new tensor.empty of
 // that shape. The added dimensions are those of shape that x does not have.
@@ -79,12 +79,12 @@ func (op Broadcast) Dimensions() []int { return op.IntsAttr(dimensionsAttr) }
 
 func broadcastLoops(op structured) (loopNest, error) {
 	rank := len(shapeOf(op.Operand(1)))
-	narrow, err := unlisted(op, rank)
+	narrow, err := keptDimensions(op, rank)
 	return loopNest{[]affine.Map{narrow, affine.Identity(rank)}, make([]Iterator, rank)}, err
 }
 
-// unlisted returns the map that keeps, of rank dimensions, those that op does not list.
-func unlisted(op structured, rank int) (affine.Map, error) {
+// keptDimensions returns the map that keeps, of rank dimensions, those that op does not list.
+func keptDimensions(op structured, rank int) (affine.Map, error) {
 	listed, ok := ir.AsInts(op.Attr(dimensionsAttr))
 	kept := slices.DeleteFunc(shapes.Iota(0, rank), func(d int) bool { return slices.Contains(listed, d) })
 	if !ok || len(kept)+len(listed) != rank {
@@ -94,7 +94,7 @@ func unlisted(op structured, rank int) (affine.Map, error) {
 }
 
 // Reduce combines the elements along some dimensions.
-type Reduce struct{ structured }
+type Reduce struct{ listed }
 
 // ReduceOp defines linalg.reduce.
 var ReduceOp = define(ir.OpDef{
@@ -103,7 +103,7 @@ var ReduceOp = define(ir.OpDef{
 	Example:    "%r = linalg.reduce { arith.addf } ins(%x : tensor<4x8xf32>) outs(%y : tensor<4xf32>) dimensions = [1]",
 	Properties: []string{dimensionsAttr},
 }, kind{countInputs: func(operands int) int { return operands / 2 }, inputs: ir.Variadic, loops: reduceLoops},
-	func(op structured) Reduce { return Reduce{op} })
+	func(op structured) Reduce { return Reduce{listed{op, "reduced"}} })
 
 // NewReduce adds a linalg.reduce of x along dimensions, which must rise. It returns the result, or nil if init is a memref.
 func NewReduce(b *ir.Builder, x, init *ir.Value, dimensions []int, combine func(b *ir.Builder, element, sofar *ir.Value) *ir.Value) *ir.Value {
@@ -117,7 +117,7 @@ func (op Reduce) Dimensions() []int { return op.IntsAttr(dimensionsAttr) }
 
 func reduceLoops(op structured) (loopNest, error) {
 	count, rank, reduced := op.numInputs(), len(shapeOf(op.Operand(0))), op.IntsAttr(dimensionsAttr)
-	narrow, err := unlisted(op, rank)
+	narrow, err := keptDimensions(op, rank)
 	switch {
 	case 2*count != op.NumOperands():
 		return loopNest{}, fmt.Errorf("needs as many inits as inputs but has %d operands", op.NumOperands())
@@ -135,7 +135,7 @@ func reduceLoops(op structured) (loopNest, error) {
 }
 
 // Map applies its payload to each element by itself.
-type Map struct{ structured }
+type Map struct{ listed }
 
 // MapOp defines linalg.map.
 var MapOp = define(ir.OpDef{
@@ -145,4 +145,4 @@ var MapOp = define(ir.OpDef{
 }, kind{countInputs: allButOne, inputs: ir.Variadic, loops: func(op structured) (loopNest, error) {
 	rank := len(shapeOf(op.Inits()[0]))
 	return loopNest{slices.Repeat([]affine.Map{affine.Identity(rank)}, op.NumOperands()), make([]Iterator, rank)}, nil
-}}, func(op structured) Map { return Map{op} })
+}}, func(op structured) Map { return Map{listed{op, "mapped"}} })

@@ -22,7 +22,7 @@ func defineNamed(def ir.OpDef, k kind) *ir.OpDef {
 // NewNamed adds the op def, which must be one with an implied payload, such as AddOp or MatmulOp.
 // It returns the result, or nil if init is a memref.
 func NewNamed(b *ir.Builder, def *ir.OpDef, attrs ir.Attrs, init *ir.Value, inputs ...*ir.Value) *ir.Value {
-	return resultOf(create(b, def, attrs, inputs, []*ir.Value{init}, def.View(nil).(kinded).kindOf().implied(attrs)))
+	return resultOf(create(b, def, attrs, inputs, []*ir.Value{init}, kindOf(def).implied(attrs)))
 }
 
 const (

@@ -143,10 +143,9 @@ func elemTypes(values []*ir.Value) []ir.Type {
 	return types
 }
 
-// kinded is the view of any structured op, asked for its kind.
-type kinded interface{ kindOf() *kind }
+func (op structured) ownKind() *kind { return op.kind }
 
-func (op structured) kindOf() *kind { return op.kind }
+func kindOf(def *ir.OpDef) *kind { return def.View(nil).(interface{ ownKind() *kind }).ownKind() }
 
 // state returns what makes an op of this kind, but for its payload.
 func (k *kind) state(attrs ir.Attrs, inputs, inits []*ir.Value) ir.State {
@@ -184,7 +183,7 @@ func (k *kind) implied(attrs ir.Attrs) Payload {
 }
 
 func create(b *ir.Builder, def *ir.OpDef, attrs ir.Attrs, inputs, inits []*ir.Value, payload Payload) *ir.Op {
-	s := def.View(nil).(kinded).kindOf().state(attrs, inputs, inits)
+	s := kindOf(def).state(attrs, inputs, inits)
 	s.Regions = []*ir.Region{payload.region(b, elemTypes(s.Operands))}
 	return b.Create(def, s)
 }

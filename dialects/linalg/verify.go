@@ -31,6 +31,16 @@ func (op structured) Verify() error {
 	return op.verifyPayload()
 }
 
+func (k *kind) verifyCounts(inputs, inits int) error {
+	if k.inputs != ir.Variadic && (inputs != k.inputs || inits != 1) {
+		return fmt.Errorf("needs %d input(s) and 1 init but has %d and %d", k.inputs, inputs, inits)
+	}
+	if inits == 0 {
+		return errors.New("needs at least one init")
+	}
+	return nil
+}
+
 func (op structured) verifyOperands() error {
 	if op.kind.countInputs == nil {
 		counts := op.IntsAttr(shapes.SegmentsAttr)
@@ -39,11 +49,8 @@ func (op structured) verifyOperands() error {
 		}
 	}
 	inputs, inits := op.Inputs(), op.Inits()
-	if want := op.kind.inputs; want != ir.Variadic && (len(inputs) != want || len(inits) != 1) {
-		return fmt.Errorf("needs %d input(s) and 1 init but has %d and %d", want, len(inputs), len(inits))
-	}
-	if len(inits) == 0 {
-		return errors.New("needs at least one init")
+	if err := op.kind.verifyCounts(len(inputs), len(inits)); err != nil {
+		return err
 	}
 	if op.HasEffects() && slices.ContainsFunc(op.Operands(), isTensor) {
 		return errors.New("works on tensors or on memrefs, but has both")

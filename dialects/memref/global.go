@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -60,6 +63,9 @@ func (op Global) Verify() error {
 	if !ok || op.Symbol() == "" {
 		return errors.New("needs a name and a type")
 	}
+	if v := op.Attr(visibilityAttr); v != nil && !slices.Contains([]string{"public", "private", "nested"}, op.TextAttr(visibilityAttr)) {
+		return fmt.Errorf("has the unknown visibility %v", v)
+	}
 	if err := cmp.Or(verifyRowMajor(t.Type), verifyAlignment(op.Op)); err != nil {
 		return err
 	}
@@ -72,6 +78,56 @@ func (op Global) Verify() error {
 }
 
 func contentsOf(t ir.Type) ir.TensorType { return ir.Tensor(ir.ElemOf(t), ir.ShapeOf(t)...) }
+
+type globalSyntax struct {
+	Visibility    string     `parser:"@String?"`
+	Constant      bool       `parser:"@'constant'?"`
+	Name          asm.Symbol `parser:"@@"`
+	Type          asm.Type   `parser:"':' @@"`
+	Uninitialized bool       `parser:"('=' (@'uninitialized'"`
+	Value         asm.Attr   `parser:" | @@))?"`
+	Attrs         asm.Dict   `parser:"@@?"`
+}
+
+var globalGrammar = asm.NewGrammar[globalSyntax]()
+
+func (s *globalSyntax) Resolve(r *asm.Resolver) {
+	t := r.Type(s.Type)
+	r.SymbolName(s.Name)
+	r.Set(typeAttr, ir.TypeAttr{Type: t})
+	r.Set(valueAttr, r.AttrOfType(s.Value, contentsOf(t)))
+	if s.Visibility != "" {
+		r.Set(visibilityAttr, ir.StringAttr(strings.Trim(s.Visibility, `"`)))
+	}
+	if s.Constant {
+		r.Set(constantAttr, ir.UnitAttr{})
+	}
+	if s.Uninitialized {
+		r.Set(valueAttr, ir.UnitAttr{})
+	}
+	r.Attrs(s.Attrs)
+}
+
+// Grammar implements asm.Custom.
+func (Global) Grammar() *asm.Grammar { return globalGrammar }
+
+// Print implements asm.Custom.
+func (op Global) Print(p *asm.Printer) {
+	if visibility := op.Attr(visibilityAttr); visibility != nil {
+		p.Printf(" %v", visibility)
+	}
+	if op.IsConstant() {
+		p.Printf(" constant")
+	}
+	p.Printf(" %v : %v", ir.Symbol(op.Symbol()), op.Type())
+	if value, ok := op.Value(); ok {
+		p.Printf(" = ")
+		p.Untyped(value)
+	} else if op.Attr(valueAttr) != nil {
+		p.Printf(" = uninitialized")
+	}
+	p.Attrs(ir.SymbolName, visibilityAttr, typeAttr, valueAttr, constantAttr)
+}
 
 // GetGlobal gives the array that a Global names.
 type GetGlobal struct{ *ir.Op }
@@ -119,4 +175,27 @@ func (op GetGlobal) Eval(f *eval.Frame) error {
 	buffer, err := shapes.Hold(eval.Lazy(value.Type, value.At))
 	f.Set(op.Result(0), eval.Value{Buffer: buffer})
 	return err
+}
+
+type getGlobalSyntax struct {
+	Name  asm.Symbol `parser:"@@"`
+	Type  asm.Type   `parser:"':' @@"`
+	Attrs asm.Dict   `parser:"@@?"`
+}
+
+var getGlobalGrammar = asm.NewGrammar[getGlobalSyntax]()
+
+func (s *getGlobalSyntax) Resolve(r *asm.Resolver) {
+	r.Set(nameAttr, r.Symbol(s.Name))
+	r.Attrs(s.Attrs)
+	r.Results(r.Type(s.Type))
+}
+
+// Grammar implements asm.Custom.
+func (GetGlobal) Grammar() *asm.Grammar { return getGlobalGrammar }
+
+// Print implements asm.Custom.
+func (op GetGlobal) Print(p *asm.Printer) {
+	p.Printf(" %v : %v", op.Global(), op.Result(0).Type())
+	p.Attrs(nameAttr)
 }

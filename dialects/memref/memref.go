@@ -9,6 +9,7 @@ import (
 
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -62,6 +63,15 @@ func (op Alloc) Eval(f *eval.Frame) error {
 	return err
 }
 
+// Grammar implements asm.Custom.
+func (Alloc) Grammar() *asm.Grammar { return shapes.NewArrayGrammar }
+
+// Print implements asm.Custom.
+func (op Alloc) Print(p *asm.Printer) { shapes.PrintNewArray(p, op.Op) }
+
+// NameOf implements asm.Namer.
+func (Alloc) NameOf(*ir.Value) string { return "alloc" }
+
 // Dealloc frees an array.
 type Dealloc struct{ *ir.Op }
 
@@ -83,6 +93,29 @@ func (op Dealloc) Verify() error { return shapes.Alike[ir.MemRefType](op.Operand
 
 // Eval leaves the array to Go's collector.
 func (op Dealloc) Eval(*eval.Frame) error { return nil }
+
+type deallocSyntax struct {
+	Array asm.Operand `parser:"@@"`
+	Attrs asm.Dict    `parser:"@@?"`
+	Type  asm.Type    `parser:"':' @@"`
+}
+
+var deallocGrammar = asm.NewGrammar[deallocSyntax]()
+
+func (s *deallocSyntax) Resolve(r *asm.Resolver) {
+	r.Operands(r.Type(s.Type), s.Array)
+	r.Attrs(s.Attrs)
+}
+
+// Grammar implements asm.Custom.
+func (Dealloc) Grammar() *asm.Grammar { return deallocGrammar }
+
+// Print implements asm.Custom.
+func (op Dealloc) Print(p *asm.Printer) {
+	p.Printf(" %v", op.Operand(0))
+	p.Attrs()
+	p.Printf(" : %v", op.Operand(0).Type())
+}
 
 // Load reads one element.
 type Load struct{ *ir.Op }
@@ -121,6 +154,12 @@ func (op Load) Eval(f *eval.Frame) error {
 	}
 	return err
 }
+
+// Grammar implements asm.Custom.
+func (Load) Grammar() *asm.Grammar { return shapes.ReadGrammar }
+
+// Print implements asm.Custom.
+func (op Load) Print(p *asm.Printer) { shapes.PrintAccess(p, op.MemRef(), op.Subscripts()) }
 
 // Store writes one element.
 type Store struct{ *ir.Op }
@@ -163,6 +202,27 @@ func (op Store) Eval(f *eval.Frame) error {
 		*cell = f.Get(op.Value()).Scalar
 	}
 	return err
+}
+
+type storeSyntax struct {
+	Value  asm.Operand         `parser:"@@"`
+	Access shapes.AccessSyntax `parser:"',' @@"`
+}
+
+var storeGrammar = asm.NewGrammar[storeSyntax]()
+
+func (s *storeSyntax) Resolve(r *asm.Resolver) {
+	r.Operands(ir.ElemOf(r.Type(s.Access.Type)), s.Value)
+	s.Access.Declare(r)
+}
+
+// Grammar implements asm.Custom.
+func (Store) Grammar() *asm.Grammar { return storeGrammar }
+
+// Print implements asm.Custom.
+func (op Store) Print(p *asm.Printer) {
+	p.Printf(" %v,", op.Value())
+	shapes.PrintAccess(p, op.MemRef(), op.Subscripts())
 }
 
 func locate(f *eval.Frame, array *ir.Value, subscripts []*ir.Value) (*ir.Scalar, error) {
@@ -211,4 +271,30 @@ func (op Copy) Eval(f *eval.Frame) error {
 		to.Data[to.Offset+eval.Offset(i, to.Shape, to.Strides)] = from.Data[from.Offset+eval.Offset(i, from.Shape, from.Strides)]
 	}
 	return nil
+}
+
+type copySyntax struct {
+	Source asm.Operand `parser:"@@"`
+	Target asm.Operand `parser:"',' @@"`
+	Attrs  asm.Dict    `parser:"@@?"`
+	From   asm.Type    `parser:"':' @@"`
+	To     asm.Type    `parser:"'to' @@"`
+}
+
+var copyGrammar = asm.NewGrammar[copySyntax]()
+
+func (s *copySyntax) Resolve(r *asm.Resolver) {
+	r.Operands(r.Type(s.From), s.Source)
+	r.Operands(r.Type(s.To), s.Target)
+	r.Attrs(s.Attrs)
+}
+
+// Grammar implements asm.Custom.
+func (Copy) Grammar() *asm.Grammar { return copyGrammar }
+
+// Print implements asm.Custom.
+func (op Copy) Print(p *asm.Printer) {
+	p.Printf(" %v", op.Operands())
+	p.Attrs()
+	p.Printf(" : %v to %v", op.Source().Type(), op.Target().Type())
 }

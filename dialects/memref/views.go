@@ -7,6 +7,7 @@ import (
 	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -59,6 +60,40 @@ func (op View) Verify() error {
 	}
 	return verifySpace(source, view)
 }
+
+type viewSyntax struct {
+	Source asm.Operand `parser:"@@"`
+	Offset asm.Operand `parser:"'[' @@ ']'"`
+	Sizes  asm.Mixed   `parser:"@@"`
+	Attrs  asm.Dict    `parser:"@@?"`
+	From   asm.Type    `parser:"':' @@"`
+	To     asm.Type    `parser:"'to' @@"`
+}
+
+var viewGrammar = asm.NewGrammar[viewSyntax]()
+
+func (s *viewSyntax) Resolve(r *asm.Resolver) {
+	if len(s.Sizes.Static) > 0 {
+		r.Failf("has dynamic sizes; only static shapes are supported")
+	}
+	r.Operands(r.Type(s.From), s.Source)
+	r.Operands(ir.Index, s.Offset)
+	r.Attrs(s.Attrs)
+	r.Results(r.Type(s.To))
+}
+
+// Grammar implements asm.Custom.
+func (View) Grammar() *asm.Grammar { return viewGrammar }
+
+// Print implements asm.Custom.
+func (op View) Print(p *asm.Printer) {
+	p.Printf(" %v[%v][]", op.Source(), op.Offset())
+	p.Attrs()
+	p.Printf(" : %v to %v", op.Source().Type(), op.Result(0).Type())
+}
+
+// NameOf implements asm.Namer.
+func (View) NameOf(*ir.Value) string { return "view" }
 
 // Window is a part of an array: along each dimension, Sizes elements that begin at Offsets and lie Steps apart.
 type Window = shapes.Window
@@ -114,6 +149,9 @@ func (op SubView) Fold() (*ir.Value, ir.Attr) {
 // Eval gives the view.
 func (op SubView) Eval(f *eval.Frame) error { return evalView(f, op) }
 
+// NameOf implements asm.Namer.
+func (SubView) NameOf(*ir.Value) string { return "subview" }
+
 // ExpandShape is a view with split dimensions. Its methods Source and Groups say of what, and how.
 type ExpandShape struct{ shapes.Reshape }
 
@@ -148,6 +186,9 @@ func (op ExpandShape) derive(from layout) (layout, error) {
 
 // Eval gives the view.
 func (op ExpandShape) Eval(f *eval.Frame) error { return evalView(f, op) }
+
+// NameOf implements asm.Namer.
+func (ExpandShape) NameOf(*ir.Value) string { return "expand_shape" }
 
 // CollapseShape is a view with merged dimensions. Its methods Source and Groups say of what, and how.
 type CollapseShape struct{ shapes.Reshape }
@@ -187,6 +228,9 @@ func (op CollapseShape) derive(from layout) (layout, error) {
 
 // Eval gives the view.
 func (op CollapseShape) Eval(f *eval.Frame) error { return evalView(f, op) }
+
+// NameOf implements asm.Namer.
+func (CollapseShape) NameOf(*ir.Value) string { return "collapse_shape" }
 
 // alias is an op whose result shares its source's elements, under a layout derived from the source's.
 type alias interface {

@@ -8,6 +8,7 @@ import (
 	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/internal/elementwise"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -118,4 +119,64 @@ func (op For) Eval(f *eval.Frame) error {
 	}
 	setResults(f, op.Op, args[1:])
 	return nil
+}
+
+type forSyntax struct {
+	Unsigned bool            `parser:"@'unsigned'?"`
+	Counter  asm.Operand     `parser:"@@"`
+	Lower    asm.Operand     `parser:"'=' @@"`
+	Upper    asm.Operand     `parser:"'to' @@"`
+	Step     asm.Operand     `parser:"'step' @@"`
+	Carried  []carriedSyntax `parser:"('iter_args' '(' (@@ (',' @@)*)? ')'"`
+	Results  asm.ResultTypes `parser:" '->' @@)?"`
+	Type     asm.Type        `parser:"(':' @@)?"`
+	Body     asm.Region      `parser:"@@"`
+	Attrs    asm.Dict        `parser:"@@?"`
+}
+
+type carriedSyntax struct {
+	Name asm.Operand `parser:"@@"`
+	Init asm.Operand `parser:"'=' @@"`
+}
+
+var forGrammar = asm.NewGrammar[forSyntax]()
+
+func (s *forSyntax) Resolve(r *asm.Resolver) {
+	counter, types := cmp.Or(r.Type(s.Type), ir.Type(ir.Index)), r.Types(s.Results.All())
+	if len(types) != len(s.Carried) {
+		r.Failf("carries %d value(s) but has %d type(s) for them", len(s.Carried), len(types))
+	}
+	if s.Unsigned {
+		r.Set(unsignedAttr, ir.UnitAttr{})
+	}
+	r.Operands(counter, s.Lower, s.Upper, s.Step)
+	args := []asm.Binding{{Name: s.Counter, Type: counter}}
+	for i, c := range s.Carried {
+		r.Operands(types[i], c.Init)
+		args = append(args, asm.Binding{Name: c.Name, Type: types[i]})
+	}
+	r.EnsureBlock(r.Region(s.Body, args...), YieldOp)
+	r.Attrs(s.Attrs)
+	r.Results(types...)
+}
+
+// Grammar implements asm.Custom.
+func (For) Grammar() *asm.Grammar { return forGrammar }
+
+// Print implements asm.Custom.
+func (op For) Print(p *asm.Printer) {
+	p.Printf(" %v = %v to %v step %v", op.Counter(), op.Lower(), op.Upper(), op.Step())
+	if inits := op.Inits(); len(inits) > 0 {
+		separator := " iter_args("
+		for i, arg := range op.Carried() {
+			p.Printf("%v%v = %v", separator, arg, inits[i])
+			separator = ", "
+		}
+		p.Printf(") -> (%v)", ir.TypesOf(inits))
+	}
+	if t := op.Counter().Type(); t != ir.Index {
+		p.Printf(" : %v", t)
+	}
+	printRegion(p, op.Regions()[0])
+	p.Attrs()
 }

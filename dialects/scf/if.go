@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -84,4 +85,39 @@ func (op If) Eval(f *eval.Frame) error {
 	yielded, err := f.Run(branch)
 	setResults(f, op.Op, yielded)
 	return err
+}
+
+type ifSyntax struct {
+	Condition asm.Operand     `parser:"@@"`
+	Results   asm.ResultTypes `parser:"('->' @@)?"`
+	Then      asm.Region      `parser:"@@"`
+	Else      asm.Region      `parser:"('else' @@)?"`
+	Attrs     asm.Dict        `parser:"@@?"`
+}
+
+var ifGrammar = asm.NewGrammar[ifSyntax]()
+
+func (s *ifSyntax) Resolve(r *asm.Resolver) {
+	r.Operands(ir.I1, s.Condition)
+	r.EnsureBlock(r.Region(s.Then), YieldOp)
+	if otherwise := r.Region(s.Else); s.Else.Present() {
+		r.EnsureBlock(otherwise, YieldOp)
+	}
+	r.Attrs(s.Attrs)
+	r.Results(r.Types(s.Results.All())...)
+}
+
+// Grammar implements asm.Custom.
+func (If) Grammar() *asm.Grammar { return ifGrammar }
+
+// Print implements asm.Custom.
+func (op If) Print(p *asm.Printer) {
+	if p.Printf(" %v", op.Condition()); op.NumResults() > 0 {
+		p.Printf(" -> (%v)", ir.TypesOf(op.Results()))
+	}
+	if printRegion(p, op.Regions()[0]); op.Else() != nil {
+		p.Printf(" else")
+		printRegion(p, op.Regions()[1])
+	}
+	p.Attrs()
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -48,6 +49,22 @@ func (op Yield) Verify() error {
 		return fmt.Errorf("yields %v, but the enclosing %s gives %v", have, parent.Name(), want)
 	}
 	return nil
+}
+
+// Grammar implements asm.Custom.
+func (Yield) Grammar() *asm.Grammar { return asm.YieldGrammar }
+
+// Print implements asm.Custom.
+func (Yield) Print(p *asm.Printer) { p.Yield() }
+
+// printRegion leaves out a yield that says nothing.
+func printRegion(p *asm.Printer, region *ir.Region) {
+	style := asm.HideEntryArgs
+	if yield := region.Entry().Last(); yield.NumOperands() == 0 && yield.Attrs.Len() == 0 {
+		style |= asm.HideTerminator
+	}
+	p.Printf(" ")
+	p.Region(region, style)
 }
 
 func verifyYields(block *ir.Block) error {

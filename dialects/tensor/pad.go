@@ -10,6 +10,7 @@ import (
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -168,6 +169,53 @@ func (op Pad) border(f *eval.Frame, shape []int) (func(int) ir.Scalar, error) {
 	return func(i int) ir.Scalar { return values[i] }, err
 }
 
+type padSyntax struct {
+	Source asm.Operand `parser:"@@"`
+	NoFold bool        `parser:"@'nofold'?"`
+	Low    asm.Mixed   `parser:"'low' @@"`
+	High   asm.Mixed   `parser:"'high' @@"`
+	Border asm.Region  `parser:"@@"`
+	Attrs  asm.Dict    `parser:"@@?"`
+	From   asm.Type    `parser:"':' @@"`
+	To     asm.Type    `parser:"'to' @@"`
+}
+
+var padGrammar = asm.NewGrammar[padSyntax]()
+
+func (s *padSyntax) Resolve(r *asm.Resolver) {
+	r.Operands(r.Type(s.From), s.Source)
+	r.Set(shapes.SegmentsAttr, shapes.Segments(1, 0, 0))
+	r.Set(lowAttr, shapes.StaticList(r, s.Low))
+	r.Set(highAttr, shapes.StaticList(r, s.High))
+	if s.NoFold {
+		r.Set(noFoldAttr, ir.UnitAttr{})
+	}
+	r.Region(s.Border)
+	r.Attrs(s.Attrs)
+	r.Results(r.Type(s.To))
+}
+
+// Grammar implements asm.Custom.
+func (Pad) Grammar() *asm.Grammar { return padGrammar }
+
+// Print implements asm.Custom.
+func (op Pad) Print(p *asm.Printer) {
+	if p.Printf(" %v", op.Source()); op.Attr(noFoldAttr) != nil {
+		p.Printf(" nofold")
+	}
+	p.Printf(" low[%v] high[%v] %v", op.Low(), op.High(), op.Regions()[0])
+	p.Attrs(op.Def().Properties...)
+	p.Printf(" : %v to %v", op.Source().Type(), op.Result(0).Type())
+}
+
+// NameOf implements asm.Namer.
+func (Pad) NameOf(v *ir.Value) string {
+	if v.Op() == nil {
+		return ""
+	}
+	return "padded"
+}
+
 // Yield ends the region of a Pad.
 type Yield struct{ *ir.Op }
 
@@ -187,3 +235,9 @@ func (op Yield) Verify() error {
 	}
 	return nil
 }
+
+// Grammar implements asm.Custom.
+func (Yield) Grammar() *asm.Grammar { return asm.YieldGrammar }
+
+// Print implements asm.Custom.
+func (Yield) Print(p *asm.Printer) { p.Yield() }

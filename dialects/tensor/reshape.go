@@ -103,3 +103,9 @@ func evalSameOrder(f *eval.Frame, op *ir.Op) error {
 	setLazy(f, op, f.Get(op.Operand(0)).Tensor.At)
 	return nil
 }
+
+// NameOf implements asm.Namer.
+func (ExpandShape) NameOf(*ir.Value) string { return "expanded" }
+
+// NameOf implements asm.Namer.
+func (CollapseShape) NameOf(*ir.Value) string { return "collapsed" }

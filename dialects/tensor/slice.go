@@ -5,6 +5,7 @@ import (
 	"github.com/convir/convir/dialects/internal/elementwise"
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -61,6 +62,9 @@ func (op ExtractSlice) Eval(f *eval.Frame) error {
 	setLazy(f, op.Op, func(i int) ir.Scalar { return source.At(first + eval.Offset(i, w.Sizes, strides)) })
 	return nil
 }
+
+// NameOf implements asm.Namer.
+func (ExtractSlice) NameOf(*ir.Value) string { return "extracted_slice" }
 
 // InsertSlice is Dest with its Window replaced by Source, which may leave out dimensions of size 1.
 type InsertSlice struct{ shapes.Slice }
@@ -131,3 +135,31 @@ func overlay(shape []int, w Window, inside, outside func(int) ir.Scalar) func(in
 		return inside(within)
 	}
 }
+
+type insertSyntax struct {
+	Source asm.Operand         `parser:"@@"`
+	Window shapes.WindowSyntax `parser:"'into' @@"`
+	Dest   asm.Type            `parser:"'into' @@"`
+}
+
+var insertGrammar = asm.NewGrammar[insertSyntax]()
+
+func (s *insertSyntax) Resolve(r *asm.Resolver) {
+	s.Window.Declare(r, 2)
+	r.Operands(r.Type(s.Window.Type), s.Source)
+	r.Operands(r.Type(s.Dest), s.Window.Array)
+	r.Results(r.Type(s.Dest))
+}
+
+// Grammar implements asm.Custom.
+func (InsertSlice) Grammar() *asm.Grammar { return insertGrammar }
+
+// Print implements asm.Custom.
+func (op InsertSlice) Print(p *asm.Printer) {
+	p.Printf(" %v into", op.Source())
+	shapes.PrintWindow(p, op.Slice, op.Dest())
+	p.Printf(" into %v", op.Dest().Type())
+}
+
+// NameOf implements asm.Namer.
+func (InsertSlice) NameOf(*ir.Value) string { return "inserted_slice" }

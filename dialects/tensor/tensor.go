@@ -8,6 +8,7 @@ import (
 	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -55,6 +56,12 @@ func (op Empty) Eval(f *eval.Frame) error {
 	return nil
 }
 
+// Grammar implements asm.Custom.
+func (Empty) Grammar() *asm.Grammar { return shapes.NewArrayGrammar }
+
+// Print implements asm.Custom.
+func (op Empty) Print(p *asm.Printer) { shapes.PrintNewArray(p, op.Op) }
+
 // Splat is a tensor that holds one value everywhere.
 type Splat struct{ *ir.Op }
 
@@ -98,6 +105,34 @@ func (op Splat) Eval(f *eval.Frame) error {
 	setLazy(f, op.Op, func(int) ir.Scalar { return s })
 	return nil
 }
+
+type splatSyntax struct {
+	Value asm.Operand `parser:"@@"`
+	Attrs asm.Dict    `parser:"@@?"`
+	Type  asm.Type    `parser:"':' @@"`
+}
+
+var splatGrammar = asm.NewGrammar[splatSyntax]()
+
+func (s *splatSyntax) Resolve(r *asm.Resolver) {
+	t := r.Type(s.Type)
+	r.Operands(ir.ElemOf(t), s.Value)
+	r.Attrs(s.Attrs)
+	r.Results(t)
+}
+
+// Grammar implements asm.Custom.
+func (Splat) Grammar() *asm.Grammar { return splatGrammar }
+
+// Print implements asm.Custom.
+func (op Splat) Print(p *asm.Printer) {
+	p.Printf(" %v", op.Value())
+	p.Attrs()
+	p.Printf(" : %v", op.Result(0).Type())
+}
+
+// NameOf implements asm.Namer.
+func (Splat) NameOf(*ir.Value) string { return "splat" }
 
 // Extract reads one element.
 type Extract struct{ *ir.Op }
@@ -147,6 +182,15 @@ func (op Extract) Eval(f *eval.Frame) error {
 	return err
 }
 
+// Grammar implements asm.Custom.
+func (Extract) Grammar() *asm.Grammar { return shapes.ReadGrammar }
+
+// Print implements asm.Custom.
+func (op Extract) Print(p *asm.Printer) { shapes.PrintAccess(p, op.Source(), op.Subscripts()) }
+
+// NameOf implements asm.Namer.
+func (Extract) NameOf(*ir.Value) string { return "extracted" }
+
 // Cast restates a tensor's type. Between static shapes it changes nothing.
 type Cast struct{ *ir.Op }
 
@@ -174,3 +218,31 @@ func (op Cast) Fold() (*ir.Value, ir.Attr) { return op.Operand(0), nil }
 
 // Eval gives the operand.
 func (op Cast) Eval(f *eval.Frame) error { return evalSameOrder(f, op.Op) }
+
+type castSyntax struct {
+	Source asm.Operand `parser:"@@"`
+	Attrs  asm.Dict    `parser:"@@?"`
+	From   asm.Type    `parser:"':' @@"`
+	To     asm.Type    `parser:"'to' @@"`
+}
+
+var castGrammar = asm.NewGrammar[castSyntax]()
+
+func (s *castSyntax) Resolve(r *asm.Resolver) {
+	r.Operands(r.Type(s.From), s.Source)
+	r.Attrs(s.Attrs)
+	r.Results(r.Type(s.To))
+}
+
+// Grammar implements asm.Custom.
+func (Cast) Grammar() *asm.Grammar { return castGrammar }
+
+// Print implements asm.Custom.
+func (op Cast) Print(p *asm.Printer) {
+	p.Printf(" %v", op.Operand(0))
+	p.Attrs()
+	p.Printf(" : %v to %v", op.Operand(0).Type(), op.Result(0).Type())
+}
+
+// NameOf implements asm.Namer.
+func (Cast) NameOf(*ir.Value) string { return "cast" }

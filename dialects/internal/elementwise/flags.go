@@ -16,21 +16,27 @@ const (
 	FastMath Flags = 1 << iota
 	Overflow
 	Exact
+	Rounding
 )
 
 // flagSet is a family of flags that is kept as #arith.keyword<names>.
 type flagSet struct {
-	flag              Flags
-	property, keyword string
-	names             []string
+	flag                         Flags
+	property, keyword, separator string
+	names                        []string
 }
 
 var flagSets = []flagSet{
-	{FastMath, "fastmath", "fastmath", []string{"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"}},
-	{Overflow, "overflowFlags", "overflow", []string{"none", "nsw", "nuw"}},
+	{FastMath, "fastmath", "fastmath", ",", []string{"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"}},
+	{Overflow, "overflowFlags", "overflow", ", ", []string{"none", "nsw", "nuw"}},
 }
 
-const exactProperty = "isExact"
+const (
+	exactProperty    = "isExact"
+	roundingProperty = "roundingmode"
+)
+
+var roundingModes = []string{"to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"}
 
 func (f Flags) properties() []string {
 	var names []string
@@ -41,6 +47,9 @@ func (f Flags) properties() []string {
 	}
 	if f&Exact != 0 {
 		names = append(names, exactProperty)
+	}
+	if f&Rounding != 0 {
+		names = append(names, roundingProperty)
 	}
 	return names
 }
@@ -55,6 +64,9 @@ func (s flagSet) of(op *ir.Op) ([]string, bool) {
 }
 
 func (f Flags) verify(op *ir.Op) error {
+	if f&Rounding != 0 && op.Attr(roundingProperty) != nil && op.Attr(roundingProperty) != ir.Int(ir.I32, 0) {
+		return fmt.Errorf("supports only the rounding mode %s", roundingModes[0])
+	}
 	for _, set := range flagSets {
 		if f&set.flag == 0 || op.Attr(set.property) == nil {
 			continue

@@ -26,7 +26,7 @@ type Computer interface {
 type Kind struct {
 	Name, Doc, Example string
 	Operands           int
-	Form               Form
+	IsCast             bool // written with two types
 	Flags              Flags
 	// Check holds the rules about element types and attributes.
 	Check func(*ir.Op) error
@@ -35,16 +35,6 @@ type Kind struct {
 	// Simplify may name the result without computing it. It is optional.
 	Simplify func(*ir.Op) *ir.Value
 }
-
-// Form is the shape of an op's custom syntax.
-type Form int
-
-// The forms.
-const (
-	Uniform Form = iota // %x, %y : T
-	Cast                // %x : T to U
-	Own                 // the op's view has its own syntax
-)
 
 // Op is the view of an elementwise op.
 type Op struct {

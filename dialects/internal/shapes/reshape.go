@@ -52,11 +52,15 @@ func (op Reshape) Fold() (*ir.Value, ir.Attr) {
 
 // ReshapeAttrs returns the attributes of a reshape. That of a collapse has a nil outputShape.
 func ReshapeAttrs(groups [][]int, outputShape ir.Attr) ir.Attrs {
+	return ir.Attrs{GroupsAttr: groupsAttr(groups), OutputShapeAttr: outputShape}
+}
+
+func groupsAttr(groups [][]int) ir.Attr {
 	items := make([]ir.Attr, len(groups))
 	for i, group := range groups {
 		items[i] = ir.IntArray(group...)
 	}
-	return ir.Attrs{GroupsAttr: ir.Array(items...), OutputShapeAttr: outputShape}
+	return ir.Array(items...)
 }
 
 // Collapsed returns the product of shape's sizes in each group.

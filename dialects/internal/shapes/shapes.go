@@ -101,12 +101,16 @@ const SegmentsAttr = "operandSegmentSizes"
 // Segments returns the value of SegmentsAttr for groups of these sizes.
 func Segments(sizes ...int) ir.Attr { return ir.DenseInts(ir.I32, sizes...) }
 
+func staticSegments(arrays, dynamicGroups int) ir.Attr {
+	return Segments(append(slices.Repeat([]int{1}, arrays), make([]int, dynamicGroups)...)...)
+}
+
 // OnlyArrays checks that op has just the arrays among its groups of operands, and none that would give a size at run time.
 func OnlyArrays(op *ir.Op, arrays, dynamicGroups int) error {
 	if op.NumOperands() != arrays {
 		return fmt.Errorf("needs %d operand(s) but has %d; only static offsets and sizes are supported", arrays, op.NumOperands())
 	}
-	want := Segments(append(slices.Repeat([]int{1}, arrays), make([]int, dynamicGroups)...)...)
+	want := staticSegments(arrays, dynamicGroups)
 	if dynamicGroups > 1 && op.Attr(SegmentsAttr) != want {
 		return fmt.Errorf("needs %s = %v but has %v", SegmentsAttr, want, op.Attr(SegmentsAttr))
 	}

@@ -31,7 +31,7 @@ func SliceAttrs(w Window, arrays int) ir.Attrs {
 		w.Steps = slices.Repeat([]int{1}, len(w.Sizes))
 	}
 	return ir.Attrs{
-		SegmentsAttr: Segments(append(slices.Repeat([]int{1}, arrays), 0, 0, 0)...),
+		SegmentsAttr: staticSegments(arrays, 3),
 		offsetsAttr:  ir.DenseInts(ir.I64, w.Offsets...),
 		sizesAttr:    ir.DenseInts(ir.I64, w.Sizes...),
 		stepsAttr:    ir.DenseInts(ir.I64, w.Steps...),
