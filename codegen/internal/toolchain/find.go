@@ -30,7 +30,7 @@ const Setting = "CONVIR_LLVM"
 const DefaultTimeout = 5 * time.Minute
 
 // ErrMissing is wrapped by every error that installing LLVM would mend.
-var ErrMissing = errors.New("LLVM is missing")
+var ErrMissing = errors.New("no usable LLVM")
 
 // LLVM is one installation.
 type LLVM struct {
@@ -122,4 +122,13 @@ func installCommand(major int) string {
 		return fmt.Sprintf("brew install llvm@%d lld@%d", major, major)
 	}
 	return fmt.Sprintf("sudo apt-get install llvm-%d lld-%d", major, major)
+}
+
+// Require checks that the installation is at least the release that something needs.
+func (l *LLVM) Require(major int, what string) error {
+	if l.Major >= major {
+		return nil
+	}
+	return fmt.Errorf("%w: %s needs release %d or later, but %s is %s; install it with `%s`",
+		ErrMissing, what, major, l.llc, l.Version, installCommand(Newest))
 }
