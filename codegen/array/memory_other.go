@@ -1,0 +1,5 @@
+//go:build !linux
+
+package array
+
+func physicalMemory() int { return MaxBytes }

@@ -1,0 +1,148 @@
+// Package verify checks a compiled function against the float64 interpreter.
+//
+// Each element has its own tolerance, which follows from the types, lengths and
+// magnitudes that went into it: another order of summation passes, and a wrong
+// element fails. docs/numerics.md gives the rules.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/convir/convir/codegen"
+	"github.com/convir/convir/codegen/array"
+	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/ir"
+)
+
+// Checker judges any number of compilations of one function, on one set of arguments.
+type Checker struct {
+	Thresholds Thresholds
+	// Device is held while the checker uses the device, for callers that also time kernels on it.
+	Device sync.Locker
+
+	reference *reference
+	// plain is the plain kernel until it has run, and then plainResults are its results.
+	plain        *build.Kernel
+	plainResults []array.Array
+}
+
+// NewChecker prepares to check the function of m that options name, whose signature fn gives, on device.
+// m is in the migraphx dialect or linalg on tensors. Close the checker when done.
+func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options build.Options, fn *runtime.Function, args []array.Array) (*Checker, error) {
+	reference, err := newReference(ctx, m, fn, args)
+	if err != nil {
+		return nil, err
+	}
+	c := &Checker{Device: &sync.Mutex{}, reference: reference}
+	if !reference.whole() && device.Info().Arch != build.Interpreter && options.PerfConfig != build.Plain {
+		options.Function, options.PerfConfig, options.Constants = fn.Name, build.Plain, nil
+		// A bundle may be run where there is no LLVM. The sample must do there, and the report says so.
+		if c.plain, err = build.Load(ctx, device, m, options); err != nil && !errors.Is(err, codegen.ErrNoLLVM) {
+			return nil, fmt.Errorf("building the plain kernel to verify against: %w", err)
+		}
+	}
+	return c, nil
+}
+
+// Check runs the kernel in poisoned memory, which holds the checker's arguments, and judges its results.
+// The error is for a failure to run; see [Report.Err] for a failure to pass.
+func (c *Checker) Check(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([]array.Array, Report, error) {
+	c.Device.Lock()
+	runs, err := c.runAll(ctx, kernel, memory)
+	c.Device.Unlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	report := make(Report, len(runs[0]))
+	for i := range report {
+		var plain *array.Array
+		if c.plainResults != nil {
+			plain = &c.plainResults[i]
+		}
+		report[i] = c.reference.results[i].judge(ctx, column(runs, i), plain, c.Thresholds)
+	}
+	return runs[0], report, ctx.Err()
+}
+
+// Close releases the plain kernel.
+func (c *Checker) Close() error {
+	if c.plain == nil {
+		return nil
+	}
+	return c.plain.Close()
+}
+
+// runAll returns the results of one run, or of two if the first left anything that looks like poison.
+func (c *Checker) runAll(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([][]array.Array, error) {
+	if c.plain != nil && c.plainResults == nil {
+		var err error
+		if c.plainResults, err = run(ctx, c.plain, memory, poison(0)); err != nil {
+			return nil, fmt.Errorf("running the plain kernel to verify against: %w", err)
+		}
+	}
+	first, err := run(ctx, kernel, memory, poison(0))
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range first {
+		if count, _ := poisoned([]array.Array{result}, 0); count > 0 {
+			second, err := run(ctx, kernel, memory, poison(1))
+			return [][]array.Array{first, second}, err
+		}
+	}
+	return [][]array.Array{first}, nil
+}
+
+func run(ctx context.Context, kernel *build.Kernel, memory *array.Resident, poison byte) ([]array.Array, error) {
+	call, err := memory.Call(kernel.Function)
+	if err != nil {
+		return nil, err
+	}
+	if bytes := kernel.Function.Workspace; bytes > 0 {
+		if err := memory.Device.Fill(call.Workspace, poison, bytes); err != nil {
+			return nil, err
+		}
+	}
+	// With setup launches, it is the calls after the first that count.
+	if kernel.HasSetup() {
+		if err := kernel.Launch(ctx, call); err != nil {
+			return nil, err
+		}
+		call.Prepared = true
+	}
+	if err := memory.FillResults(poison); err != nil {
+		return nil, err
+	}
+	if err := kernel.Launch(ctx, call); err != nil {
+		return nil, err
+	}
+	return memory.Download()
+}
+
+func column(runs [][]array.Array, i int) []array.Array {
+	results := make([]array.Array, len(runs))
+	for run := range runs {
+		results[run] = runs[run][i]
+	}
+	return results
+}
+
+// Once checks one kernel, built from m under options, on args.
+func Once(ctx context.Context, kernel *build.Kernel, m ir.Module, options build.Options, args []array.Array, t Thresholds) (results []array.Array, report Report, err error) {
+	memory, err := array.Upload(kernel.Device, kernel.Function, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { err = errors.Join(err, memory.Free()) }()
+	checker, err := NewChecker(ctx, kernel.Device, m, options, kernel.Function, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer checker.Close()
+	checker.Thresholds = t
+	return checker.Check(ctx, kernel, memory)
+}

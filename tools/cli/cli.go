@@ -1,0 +1,135 @@
+// Package cli is the convir tool: flags and printing over the libraries in codegen.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/nearest"
+	"github.com/convir/convir/passes"
+	"github.com/convir/convir/tools/internal/cmdline"
+)
+
+type command struct {
+	name, summary string
+	run           func(ctx context.Context, c *console, args []string) error
+}
+
+func commands() []command {
+	return []command{
+		{"compile", "Compile a problem, to any stage from linalg to a bundle", compile},
+		{"run", "Run a problem on a device, and verify it", run},
+		{"bench", "Verify and time problems", benchmark},
+		{"tune", "Find and remember the fastest plans for problems", tuneProblems},
+		{"devices", "List the devices that work, and what the others lack", listDevices},
+		{"selftest", "Verify and time a built-in set, and print a report for a bug tracker", selftest},
+	}
+}
+
+// Main runs the tool with the arguments after its name, and returns the exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := &console{tool: "convir", stdin: stdin, stdout: &stickyWriter{w: stdout}, stderr: stderr}
+	ctx = passes.WithWarnings(ctx, func(warning *ir.Diagnostic) { c.warn(warning) })
+	err := c.dispatch(ctx, args)
+	switch {
+	case ctx.Err() != nil && err != nil:
+		err = errors.New("interrupted")
+	case c.stdout.err != nil:
+		err = fmt.Errorf("cannot write to standard output: %w", c.stdout.err)
+	}
+	return cmdline.Exit(stderr, c.tool, err)
+}
+
+func (c *console) dispatch(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		usage(c.stderr)
+		return cmdline.Usagef("no command given")
+	}
+	switch args[0] {
+	case "help", "-h", "-help", "--help":
+		if len(args) > 1 {
+			return c.dispatch(ctx, []string{args[1], "--help"})
+		}
+		usage(c.stdout)
+		return nil
+	case "version", "-version", "--version":
+		c.printf("%s\n", cmdline.Version(c.tool))
+		return nil
+	}
+	var names []string
+	for _, command := range commands() {
+		if names = append(names, command.name); command.name == args[0] {
+			c.tool += " " + command.name
+			return command.run(ctx, c, args[1:])
+		}
+	}
+	return cmdline.Usagef("unknown command '%s'%s", args[0], nearest.Hint(args[0], names))
+}
+
+func usage(w io.Writer) {
+	fmt.Fprint(w, "convir compiles convolutions for AMD and NVIDIA GPUs and for the CPU.\n\nUsage: convir COMMAND [PROBLEM] [flags]\n\n")
+	for _, command := range commands() {
+		fmt.Fprintf(w, "  %-10s %s\n", command.name, command.summary)
+	}
+	fmt.Fprint(w, "\n"+problemHelp+"'convir COMMAND --help' lists a command's flags, and 'convir --version' names the release.\n")
+}
+
+// console is a command's streams. Results go to stdout; notes, from any goroutine, to stderr.
+type console struct {
+	tool   string
+	stdin  io.Reader
+	stdout *stickyWriter
+	stderr io.Writer
+
+	mutex  sync.Mutex
+	warned map[string]bool
+}
+
+// stickyWriter keeps the first error, so that printing needs no checks.
+type stickyWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (s *stickyWriter) Write(p []byte) (n int, _ error) {
+	if s.err == nil {
+		n, s.err = s.w.Write(p)
+	}
+	return n, s.err
+}
+
+func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.stdout, format, args...) }
+
+func (c *console) notef(format string, args ...any) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	fmt.Fprintf(c.stderr, format+"\n", args...)
+}
+
+// warn prints a warning once, however many compilations give it.
+func (c *console) warn(warning error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.warned == nil {
+		c.warned = map[string]bool{}
+	}
+	if text := warning.Error(); !c.warned[text] {
+		c.warned[text] = true
+		fmt.Fprintln(c.stderr, text)
+	}
+}
+
+// parse sets the flags, or prints the help, and returns the other arguments.
+func (c *console) parse(flags *flag.FlagSet, synopsis string, args []string) ([]string, error) {
+	files, err := cmdline.Parse(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		c.printf("Usage: %s %s\n\nFlags:\n", c.tool, synopsis)
+		cmdline.PrintFlags(c.stdout, flags)
+	}
+	return files, err
+}

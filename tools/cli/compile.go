@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/convir/convir/codegen"
+	"github.com/convir/convir/codegen/bench"
+	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/bundle"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/asm"
+	"github.com/convir/convir/lower/target"
+	"github.com/convir/convir/lower/togpu"
+	"github.com/convir/convir/tools/internal/cmdline"
+)
+
+func compile(ctx context.Context, c *console, args []string) error {
+	var (
+		flags    = flag.NewFlagSet(c.tool, flag.ContinueOnError)
+		problems problemFlags
+		plans    planFlags
+		arch     = flags.String("arch", "", "the `target`, such as gfx942, sm_90 or host (default: the module's arch attribute)")
+		units    = flags.Uint("num_cu", 0, "the `number` of compute units to plan for (default: a typical part's)")
+		version  = flags.Uint("code-object-version", 0, "the AMDGPU code object `version`")
+		emit     = choice(flags, "emit", "what to write: %s", "llvm", "linalg", "gpu", "asm", "object", "launch", "bundle")
+		output   = flags.String("o", "-", "the output `file`")
+	)
+	plans.define(flags)
+	if err := problems.parse(c, flags, "[PROBLEM] --arch ARCH [--emit STAGE] [-o OUT]", args); err != nil {
+		return err
+	}
+	if _, err := target.Lookup(*arch); err != nil && *arch != "" {
+		return cmdline.Usagef("%v", err)
+	}
+	inputs, err := problems.read(c)
+	if err != nil {
+		return err
+	}
+	if len(inputs) > 1 {
+		return fmt.Errorf("the input holds %d problems, and compile takes one; pick it with --only", len(inputs))
+	}
+	options := build.Options{Arch: *arch, Units: int(*units), CodeObjectVersion: int(*version), Function: problems.function}
+	if *emit != "linalg" {
+		if options.Arch, err = archOf(inputs[0], *arch); err != nil {
+			return err
+		}
+	}
+	if _, _, err := plans.apply(c, &options); err != nil {
+		return err
+	}
+	chosen, err := problems.forArch(inputs, options.Arch)
+	if err != nil {
+		return err
+	}
+	return cmdline.WriteOutput(*output, c.stdout, func(w io.Writer) error { return emitStage(ctx, w, *emit, chosen[0], options) })
+}
+
+// archOf returns the name of the target that was asked for, or else of the one that the input names.
+func archOf(in input, asked string) (string, error) {
+	switch {
+	case asked != "":
+	case in.Program != nil:
+		asked = in.Program.Arch
+	case in.Module.Op != nil:
+		asked = togpu.ArchOf(in.Module)
+	}
+	if asked == "" {
+		return "", cmdline.Usagef("the input names no target, so --arch is needed: gfx942, sm_90 or host, for example")
+	}
+	chip, err := target.Lookup(asked)
+	return chip.Name, err
+}
+
+func emitStage(ctx context.Context, w io.Writer, stage string, p bench.Problem, options build.Options) error {
+	if stage == "object" || stage == "launch" || stage == "bundle" {
+		return emitProgram(ctx, w, stage, p, options)
+	}
+	if p.Module.Op == nil {
+		return errors.New("the bundle holds no source, so it gives only its object and its launch plan")
+	}
+	var (
+		m   ir.Module
+		err error
+	)
+	if stage == "linalg" {
+		m, err = build.Linalg(ctx, p.Module)
+	} else {
+		m, err = build.Kernels(ctx, p.Module, options)
+	}
+	switch backEnd := (codegen.Options{CodeObjectVersion: options.CodeObjectVersion}); {
+	case err != nil:
+		return err
+	case stage == "llvm":
+		return codegen.WriteLLVM(w, m, backEnd)
+	case stage == "asm":
+		return codegen.WriteAssembly(ctx, w, m, backEnd)
+	}
+	return asm.Print(w, m.Op, asm.PrintOptions{AssumeVerified: true})
+}
+
+func emitProgram(ctx context.Context, w io.Writer, stage string, p bench.Problem, options build.Options) (err error) {
+	if p.Program == nil || p.Program.Arch != options.Arch && p.Module.Op != nil {
+		if p.Program, err = build.Program(ctx, p.Module, options); err != nil {
+			return err
+		}
+	}
+	if p.Program.Arch != options.Arch {
+		return p.Program.WrongArch(options.Arch)
+	}
+	data := p.Program.Code
+	switch stage {
+	case "launch":
+		data, err = bundle.Plan(p.Program)
+	case "bundle":
+		b := bundle.Bundle{Program: p.Program}
+		if p.Verifiable() {
+			b.Source = []byte(asm.String(p.Module.Op))
+		}
+		data, err = b.Encode()
+	}
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}

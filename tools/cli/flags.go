@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/codegen/runtime/devices"
+	"github.com/convir/convir/codegen/tune"
+	"github.com/convir/convir/codegen/verify"
+	"github.com/convir/convir/tools/internal/cmdline"
+)
+
+// choice defines a flag that takes one of some words. The first is the default; "" is none.
+func choice(flags *flag.FlagSet, name, usage string, words ...string) *string {
+	value, listed := words[0], strings.Trim(strings.Join(words, "|"), "|")
+	if value != "" {
+		usage += " (default " + value + ")"
+	}
+	flags.Func(name, strings.ReplaceAll(usage, "%s", "`"+listed+"`"), func(word string) error {
+		if value = word; !slices.Contains(words, word) {
+			return fmt.Errorf("must be one of %s", listed)
+		}
+		return nil
+	})
+	return &value
+}
+
+// repeated defines a flag that may be given many times.
+func repeated(flags *flag.FlagSet, name, usage string) *[]string {
+	var values []string
+	flags.Func(name, usage, func(value string) error {
+		values = append(values, value)
+		return nil
+	})
+	return &values
+}
+
+// deviceFlags choose a device.
+type deviceFlags struct {
+	name    string
+	threads uint
+}
+
+func (d *deviceFlags) define(flags *flag.FlagSet) {
+	flags.StringVar(&d.name, "device", "", "the `device`: "+devices.Names+" (default: the first that works)")
+	flags.UintVar(&d.threads, "threads", 0, "the `number` of threads for cpu and interp (default: $CONVIR_THREADS, or all)")
+}
+
+// open opens the device, and says which if none was named. The default is the first that the inputs' code was, or can be, compiled for.
+func (d *deviceFlags) open(ctx context.Context, c *console, inputs []input) (runtime.Device, error) {
+	device, err := devices.Options{Threads: int(d.threads), Accept: func(info runtime.Info) error {
+		for _, in := range inputs {
+			if in.Program != nil && in.Program.Arch != info.Arch {
+				return in.Program.WrongArch(info.Arch)
+			}
+		}
+		if len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in input) bool { return in.Program == nil }) {
+			return nil
+		}
+		return build.Ready(ctx, info)
+	}}.Open(d.name)
+	switch {
+	case errors.Is(err, devices.ErrBadName):
+		return nil, cmdline.Usagef("%v", err)
+	case err == nil && d.name == "":
+		c.notef("using device %s (%s)", device.Info().Name, device.Info().Product)
+	}
+	return device, err
+}
+
+// planFlags rule how contractions are planned.
+type planFlags struct {
+	perfConfig, database string
+	constants            []int
+	constantsGiven       bool
+}
+
+func (p *planFlags) define(flags *flag.FlagSet) {
+	flags.StringVar(&p.perfConfig, "perf_config", "", "force this `plan` on every contraction")
+	flags.StringVar(&p.database, "tuning-db", "", "the tuning database's `file`, or none (default: $CONVIR_TUNING_DB, or tuning.tsv in the cache folder)")
+	flags.Func("constant", "the `positions` of the arguments that never change between calls, such as 0,2, or none", func(list string) error {
+		if p.constants, p.constantsGiven = nil, true; list == "none" {
+			return nil
+		}
+		for word := range strings.SplitSeq(list, ",") {
+			position, err := strconv.ParseUint(word, 10, 16)
+			if err != nil {
+				return errors.New("must be numbers from 0, joined by commas")
+			}
+			p.constants = append(p.constants, int(position))
+		}
+		return nil
+	})
+}
+
+// apply completes the options for a target, and returns the database that they consult, and its path.
+func (p *planFlags) apply(c *console, options *build.Options) (db *tune.Database, path string, err error) {
+	if db, path = (&tune.Database{}), p.database; path == "" {
+		if path, err = tune.DefaultPath(); err != nil {
+			path = "none" // there is no home folder
+		}
+	}
+	if path != "none" {
+		if db, err = tune.Open(path, c.warn); err != nil {
+			return nil, "", fmt.Errorf("cannot read the tuning database: %w", err)
+		}
+	}
+	options.PerfConfig, options.Constants, options.Plans = p.perfConfig, p.constants, db.Plans(options.Arch, options.Units)
+	return db, path, nil
+}
+
+// checkFlags rule the random arguments and the comparison of results.
+type checkFlags struct {
+	seed       uint64
+	thresholds verify.Thresholds
+}
+
+func (k *checkFlags) define(flags *flag.FlagSet) {
+	flags.Uint64Var(&k.seed, "seed", 1, "the `seed` of the random arguments")
+	cmdline.DefineThresholds(flags, &k.thresholds.RMS, &k.thresholds.Abs, &k.thresholds.Rel)
+}

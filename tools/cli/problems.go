@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/convir/convir"
+	"github.com/convir/convir/codegen/bench"
+	"github.com/convir/convir/codegen/bundle"
+	"github.com/convir/convir/codegen/problem"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/lower/target"
+	"github.com/convir/convir/tools/internal/cmdline"
+)
+
+const problemHelp = "A PROBLEM is a .mlir file, a bundle, a file of MIOpenDriver lines, or one such line\n" +
+	"pasted as arguments. '-' or none is standard input.\n"
+
+// problemFlags say which problems a command works on.
+type problemFlags struct {
+	function string
+	only     *regexp.Regexp
+	epilogue *string
+
+	files, pasted []string
+}
+
+// input is a problem as it was read. A driver line gets its module once the target is known.
+type input struct {
+	bench.Problem
+	line *problem.Named
+}
+
+// parse defines the problem flags, and parses them along with the others.
+func (p *problemFlags) parse(c *console, flags *flag.FlagSet, synopsis string, args []string) (err error) {
+	flags.StringVar(&p.function, "fut", "", "the `function` under test (default: the only one, or main)")
+	flags.StringVar(&p.function, "func-under-test", "", "")
+	flags.Func("only", "keep the problems whose names match this `regexp`", func(text string) (err error) {
+		p.only, err = regexp.Compile(text)
+		return err
+	})
+	p.epilogue = choice(flags, "epilogue", "follow each MIOpenDriver line's convolution with %s", "", "bias-relu")
+	args, p.pasted = problem.SplitArgs(args)
+	p.files, err = c.parse(flags, synopsis+"\n\n"+strings.TrimSpace(problemHelp), args)
+	return err
+}
+
+// read returns the chosen problems, at least one.
+func (p *problemFlags) read(c *console) (inputs []input, err error) {
+	if p.pasted != nil {
+		if inputs, err = fromLines(problem.ReadWords(p.pasted)); err != nil {
+			return nil, err
+		}
+	} else if len(p.files) == 0 {
+		p.files = []string{"-"}
+	}
+	for _, path := range p.files {
+		more, err := p.readFile(c, path)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, more...)
+	}
+	found := len(inputs)
+	inputs = slices.DeleteFunc(inputs, func(in input) bool { return p.only != nil && !p.only.MatchString(in.Name) })
+	switch {
+	case found == 0:
+		return nil, errors.New("the input holds no problem")
+	case len(inputs) == 0:
+		return nil, fmt.Errorf("none of the %d problems has a name that matches '%v'", found, p.only)
+	case *p.epilogue != "" && slices.ContainsFunc(inputs, func(in input) bool { return in.line == nil }):
+		return nil, cmdline.Usagef("--epilogue is for MIOpenDriver lines; a module spells out its own")
+	}
+	return inputs, nil
+}
+
+func (p *problemFlags) readFile(c *console, path string) ([]input, error) {
+	name, text, err := cmdline.ReadText(path, c.stdin)
+	if err != nil {
+		return nil, err
+	}
+	in := input{Problem: bench.Problem{Name: oneField(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))), Function: p.function}}
+	if len(p.files) > 1 {
+		in.Name = oneField(name)
+	}
+	switch {
+	case bundle.Is(text):
+		b, err := bundle.Decode(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if in.Program, text = b.Program, b.Source; len(text) == 0 {
+			return []input{in}, nil
+		}
+	case problem.IsDriverText(string(text)):
+		return fromLines(problem.ReadLines(&ir.Source{Name: name, Text: string(text)}))
+	}
+	in.Module, err = convir.Parse(name, text)
+	return []input{in}, err
+}
+
+func fromLines(lines []problem.Named, err error) ([]input, error) {
+	inputs := make([]input, len(lines))
+	for i := range lines {
+		inputs[i] = input{bench.Problem{Name: oneField(lines[i].Name)}, &lines[i]}
+	}
+	return inputs, err
+}
+
+// oneField quotes a name that would break a row of a TSV file, or make it a comment.
+func oneField(name string) string {
+	if name == "" || strings.HasPrefix(name, "#") || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// forArch completes the problems for a target.
+func (p *problemFlags) forArch(inputs []input, arch string) ([]bench.Problem, error) {
+	problems := make([]bench.Problem, len(inputs))
+	for i, in := range inputs {
+		if problems[i] = in.Problem; in.line != nil {
+			in.line.BiasReLU = *p.epilogue != ""
+			var err error
+			if problems[i], err = fromLine(*in.line, arch); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return problems, nil
+}
+
+func fromLine(line problem.Named, arch string) (bench.Problem, error) {
+	chip, _ := target.Lookup(arch) // the interpreter has no preferences
+	conv := line.For(chip)
+	m, err := conv.Module(line.Loc)
+	if err != nil {
+		return bench.Problem{}, err
+	}
+	return bench.Problem{Name: oneField(line.Name), Module: m, FLOPs: conv.FLOPs(), Bytes: conv.Bytes()}, nil
+}
+
+// failures reports the problems that fail, so that a command can go on to the next.
+type failures struct {
+	*console
+	count, of int
+}
+
+// note reports err, unless the problem is the only one: then it returns err, to end the command.
+func (f *failures) note(name string, err error) error {
+	if f.of == 1 || err == nil {
+		return cmp.Or(err, f.stdout.err)
+	}
+	f.count++
+	f.notef("%s: FAILED: %v", name, err)
+	return f.stdout.err
+}
+
+func (f *failures) err() error {
+	if f.count > 0 {
+		return fmt.Errorf("%d of %d problems failed", f.count, f.of)
+	}
+	return nil
+}
