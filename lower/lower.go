@@ -4,6 +4,7 @@ package lower
 import (
 	"github.com/convir/convir/lower/togpu"
 	"github.com/convir/convir/lower/tolinalg"
+	"github.com/convir/convir/lower/toloops"
 	"github.com/convir/convir/passes"
 )
 
@@ -11,6 +12,7 @@ import (
 func Passes() []passes.Pass {
 	return []passes.Pass{
 		tolinalg.Pass{},
+		toloops.Generalize{}, toloops.Bufferize{}, toloops.Loops{},
 		togpu.Pass{},
 	}
 }
