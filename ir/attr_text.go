@@ -1,8 +1,8 @@
 package ir
 
 import (
+	"encoding/hex"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -30,20 +30,6 @@ func FormatScalar(t Type, s Scalar) string {
 		}
 	}
 	return strconv.FormatInt(s.Int(), 10)
-}
-
-func formatFloat(t FloatType, x float64) string {
-	if !math.IsNaN(x) && !math.IsInf(x, 0) {
-		short := strconv.FormatFloat(x, 'e', 6, 64)
-		if back, _ := strconv.ParseFloat(short, 64); t.Round(back) == x {
-			return short
-		}
-		digits := 2 + (t.MantissaBits()+1)*59/196
-		if long := strconv.FormatFloat(x, 'G', digits, 64); strings.Contains(long, ".") {
-			return long
-		}
-	}
-	return fmt.Sprintf("0x%X", t.Encode(x))
 }
 
 // Elided spells a without its type if that is the one a bare number gets anyway.
@@ -125,11 +111,14 @@ func (a StridedAttr) String() string {
 }
 
 func (a DenseAttr) String() string {
+	const longestReadable = 100 // more elements than this print as hexadecimal bytes
 	var s strings.Builder
 	s.WriteString("dense<")
 	switch {
 	case a.IsSplat():
 		a.writeNested(&s, nil, 0)
+	case len(a.data) > longestReadable*Bytes(a.Type.Elem()) && Bits(a.Type.Elem()) > 1:
+		s.WriteString(`"0x` + strings.ToUpper(hex.EncodeToString(a.Bytes())) + `"`)
 	case a.data != "":
 		a.writeNested(&s, a.Type.Shape(), 0)
 	}

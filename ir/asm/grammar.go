@@ -41,34 +41,64 @@ type Syntax interface{ Resolve(*Resolver) }
 
 // Grammar reads one shape of op. Ops of the same shape share one.
 type Grammar struct {
-	build func() error
-	parse func(*lexer.PeekingLexer) (Syntax, error)
+	// parse may back out of an optional part after one token. That hides some
+	// mistakes, which strict, run only after an error, finds by never backing out.
+	parse, strict parseFunc
 }
+
+type parseFunc func(*lexer.PeekingLexer) (Syntax, error)
 
 // NewGrammar returns the grammar that S's tags describe. It is built on first use.
 func NewGrammar[S any, P interface {
 	*S
 	Syntax
 }]() *Grammar {
-	build := sync.OnceValues(func() (*participle.Parser[S], error) {
-		return participle.Build[S](participle.Lexer(tokenNames{}))
-	})
-	allowTrailing := participle.AllowTrailing(true)
-	return &Grammar{
-		build: func() error { _, err := build(); return err },
-		parse: func(tokens *lexer.PeekingLexer) (Syntax, error) {
+	withLookahead := func(tokens int) parseFunc {
+		build := sync.OnceValues(func() (*participle.Parser[S], error) {
+			return participle.Build[S](participle.Lexer(tokenNames{}), participle.UseLookahead(tokens))
+		})
+		allowTrailing := []participle.ParseOption{participle.AllowTrailing(true)}
+		return func(tokens *lexer.PeekingLexer) (Syntax, error) {
 			parser, err := build()
-			if err != nil {
+			if err != nil || tokens == nil {
 				return nil, err
 			}
-			syntax, err := parser.ParseFromLexer(tokens, allowTrailing)
+			syntax, err := parser.ParseFromLexer(tokens, allowTrailing...)
 			return P(syntax), err
-		},
+		}
 	}
+	return &Grammar{parse: withLookahead(1), strict: withLookahead(0)}
 }
 
 // Check reports a mistake in the grammar's tags, so that a test meets it before a user does.
-func (g *Grammar) Check() error { return g.build() }
+func (g *Grammar) Check() error {
+	_, err := g.parse(nil)
+	return err
+}
+
+// attempt is a grammar and the text, up to the end of the region, that it was run on.
+type attempt struct {
+	grammar *Grammar
+	text    span
+}
+
+// furthest returns err, or the error of a strict attempt that got at least as far.
+func (s *source) furthest(err error, attempts ...attempt) error {
+	for _, a := range attempts {
+		if a.grammar == nil {
+			continue
+		}
+		strict := s.window(a.text).read(func(tokens *lexer.PeekingLexer) error {
+			_, err := a.grammar.strict(tokens)
+			return err
+		})
+		ours, located := errors.AsType[participle.Error](err)
+		if theirs, ok := errors.AsType[participle.Error](strict); ok && located && theirs.Position().Offset >= ours.Position().Offset {
+			err = strict
+		}
+	}
+	return err
+}
 
 // tokenNames tells participle the tokens that tags may name. The tokens themselves come from a window.
 type tokenNames struct{}
@@ -85,7 +115,7 @@ func expected(tokens *lexer.PeekingLexer, what string) error {
 }
 
 // failSyntax turns participle's error into a diagnostic that names only the next thing expected.
-func (s *source) failSyntax(err error, at int, subject string) {
+func (s *source) failSyntax(err error, at int) {
 	unexpected, ok := errors.AsType[*participle.UnexpectedTokenError](err)
 	if !ok {
 		if located, ok := errors.AsType[participle.Error](err); ok {
@@ -97,13 +127,13 @@ func (s *source) failSyntax(err error, at int, subject string) {
 	if what == "" {
 		unexpected.Unexpected.Value = "" // so that the input cannot be mistaken for the message
 		_, rest, _ := strings.Cut(unexpected.Message(), "(expected ")
-		what = describe(rest, subject)
+		what = describe(rest)
 	}
 	s.failExpected(unexpected.Position().Offset, what)
 }
 
 // describe puts the first item of a grammar, as participle spells it, into words.
-func describe(ebnf, subject string) string {
+func describe(ebnf string) string {
 	first, _, _ := strings.Cut(strings.TrimLeft(ebnf, "("), " ")
 	if literal, quoted := strings.CutPrefix(first, `"`); quoted {
 		literal, _, _ = strings.Cut(literal, `"`)
@@ -129,5 +159,5 @@ func describe(ebnf, subject string) string {
 	case "<string>":
 		return "a string"
 	}
-	return "the rest of " + subject
+	return "more of this op"
 }

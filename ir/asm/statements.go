@@ -31,6 +31,7 @@ type statement struct {
 	results []resultGroup
 	head    token // the op's name, the block's label or the alias
 	def     *ir.OpDef
+	grammar *Grammar
 	syntax  Syntax
 	loc     location
 	alias   Attr
@@ -50,8 +51,9 @@ func (p *regionParser) statements(text span) {
 		return p.read(&s, tokens)
 	}
 	for !w.Peek().EOF() {
+		previous := attempt{s.grammar, span{s.head.end, text.end}}
 		if err := w.read(read); err != nil {
-			p.failSyntax(err, s.head.start, "'"+p.slice(s.head.span)+"'")
+			p.failSyntax(p.furthest(err, previous, attempt{s.grammar, span{s.head.end, text.end}}), s.head.start)
 		}
 		switch s.head.kind {
 		case tokenHash, tokenBang:
@@ -72,14 +74,13 @@ func (p *regionParser) read(s *statement, tokens *lexer.PeekingLexer) (err error
 	}
 	head := tokens.Peek()
 	s.head = token{head.Type, spanOf(head)}
-	var grammar *Grammar
 	switch isOp := len(s.results) > 0; {
 	case head.Type == tokenString:
-		s.def, grammar = p.genericDef(s.head.span), genericGrammar
+		s.def, s.grammar = p.genericDef(s.head.span), genericGrammar
 	case head.Type == tokenIdent:
-		s.def, grammar = p.customDef(s.head.span)
+		s.def, s.grammar = p.customDef(s.head.span)
 	case head.Type == tokenLabel && !isOp && !p.isFile:
-		grammar = headerGrammar
+		s.grammar = headerGrammar
 	case (head.Type == tokenHash || head.Type == tokenBang) && !isOp && p.isFile:
 		if tokens.Next(); !accept(tokens, "=") {
 			return expected(tokens, "'=' after an alias's name")
@@ -89,7 +90,7 @@ func (p *regionParser) read(s *statement, tokens *lexer.PeekingLexer) (err error
 		return participle.Errorf(head.Pos, "expected an operation's name")
 	}
 	tokens.Next()
-	if s.syntax, err = grammar.parse(tokens); err == nil && s.def != nil && tokens.Peek().Type == tokenLoc {
+	if s.syntax, err = s.grammar.parse(tokens); err == nil && s.def != nil && tokens.Peek().Type == tokenLoc {
 		err = s.loc.Parse(tokens)
 	}
 	return err

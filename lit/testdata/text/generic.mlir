@@ -1,4 +1,10 @@
 // RUN: convir-opt %s --allow-unregistered-dialect --verify-roundtrip
+// RUN: mlir-opt-22 %s --allow-unregistered-dialect --mlir-print-op-generic --mlir-print-debuginfo > %t
+// RUN: convir-opt %s --allow-unregistered-dialect --mlir-print-op-generic --mlir-print-debuginfo | diff %t -
+// RUN: convir-opt %t --allow-unregistered-dialect --mlir-print-op-generic --mlir-print-debuginfo | diff %t -
+// RUN: mlir-opt-22 %s --allow-unregistered-dialect > %t
+// RUN: convir-opt %s --allow-unregistered-dialect | diff %t -
+
 #m = affine_map<(i,j)[s] -> (i*2+j-1, s, j floordiv 4, -i)>
 !t = tensor<0x1xf32>
 func.func private @d(f32 {a.b}, i1) -> (f32 {a.c = 1})
