@@ -8,13 +8,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"sync"
-	"testing"
 )
 
 // Tool runs a command's arguments and returns its exit code. It may be called from many goroutines.
-// The Run method of an opt.Tool is one.
+// The Run method of an opt.Tool is one, and so is cli.Main.
 type Tool func(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int
 
 // Tools are commands by name.
@@ -23,8 +20,8 @@ type Tools map[string]Tool
 // crashed is the code of a program that could not start, or that did not end by itself. "not" does not excuse it.
 const crashed = -1
 
-// Program returns the tool that runs an executable, given by its path or by a name in PATH.
-func Program(name string) Tool {
+// program returns the tool that runs an executable, given by its path or by a name in PATH.
+func program(name string) Tool {
 	return func(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		var messages bytes.Buffer
 		cmd := exec.CommandContext(ctx, name, args...)
@@ -38,19 +35,6 @@ func Program(name string) Tool {
 			return crashed
 		}
 		return cmd.ProcessState.ExitCode()
-	}
-}
-
-// Build returns the tool that runs a Go main package, which is built when it is first needed.
-func Build(t *testing.T, pkg string) Tool {
-	program := filepath.Join(t.TempDir(), filepath.Base(pkg)+".exe")
-	build := sync.OnceValues(exec.CommandContext(t.Context(), "go", "build", "-o", program, pkg).CombinedOutput)
-	return func(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-		if messages, err := build(); err != nil {
-			fmt.Fprintf(stderr, "go build %s: %v\n%s", pkg, err, messages)
-			return crashed
-		}
-		return Program(program)(ctx, args, stdin, stdout, stderr)
 	}
 }
 
@@ -81,7 +65,7 @@ func (tools Tools) runCommand(ctx context.Context, c command, input []byte) (out
 	}
 	tool := tools[c.words[0]]
 	if tool == nil {
-		tool = Program(c.words[0])
+		tool = program(c.words[0])
 	}
 	stdout, stderr := &bytes.Buffer{}, &bytes.Buffer{}
 	if _, merged := c.redirects["2>&1"]; merged {
