@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/convir/convir/dialects/amdgpu"
+	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/gpu"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/lower/target"
@@ -194,6 +195,10 @@ func (m amdgpuMachine) bufferAccess(op amdgpu.BufferAccess) error {
 	if variable != nil {
 		offset = m.op("add", m.opInt("mul", m.get(variable), int64(size)), offset)
 	}
+	// LLVM moves a constant term into the instruction, but not every chip lets the rest be negative. A clamp keeps the sum whole.
+	if variable != nil && subtracts(variable, maxSumDepth) {
+		offset = m.intrinsic("umin", offset, int32s(bytesOf(array)))
+	}
 	if uniform != nil {
 		scalarOffset = m.opInt("mul", m.get(uniform), int64(size))
 	}
@@ -212,10 +217,34 @@ func (m amdgpuMachine) bufferAccess(op amdgpu.BufferAccess) error {
 	return nil
 }
 
+const maxSumDepth = 12
+
+// subtracts reports whether an index is a sum with a term that counts down, as that of a flipped filter is.
+func subtracts(index *ir.Value, depth int) bool {
+	op := index.Op()
+	if op == nil || depth == 0 {
+		return false
+	}
+	switch op.Def() {
+	case arith.SubIOp:
+		return true
+	case arith.AddIOp, arith.MulIOp, arith.IndexCastOp, arith.IndexCastUIOp:
+		return slices.ContainsFunc(op.Operands(), func(v *ir.Value) bool {
+			n, _ := arith.IntOf(v)
+			return n < 0 && op.Def() == arith.MulIOp || subtracts(v, depth-1)
+		})
+	}
+	return false
+}
+
+func bytesOf(array *ir.Value) int {
+	t := array.Type().(ir.MemRefType)
+	return t.Len() * ir.Bytes(t.Elem())
+}
+
 // bufferResource describes a whole memref to the buffer instructions, with range checks on.
 func (m amdgpuMachine) bufferResource(array *ir.Value) value {
 	const resourceSpace = 8
-	t := array.Type().(ir.MemRefType)
 	flags := 0x00027000
 	if m.isRDNA() {
 		flags = 0x31027000
@@ -227,6 +256,6 @@ func (m amdgpuMachine) bufferResource(array *ir.Value) value {
 	if m.unit.Release < 21 {
 		name = "amdgcn.make.buffer.rsrc.p1"
 	}
-	bytes := size.one().int(int64(t.Len() * ir.Bytes(t.Elem())))
+	bytes := size.one().int(int64(bytesOf(array)))
 	return m.call(pointer(resourceSpace), name, m.pointerTo(m.memrefs[array]), i16.one().int(0), bytes, int32s(flags))
 }

@@ -34,8 +34,10 @@ type Options struct {
 	MaxImage    int // the size of a 2-D image's side; other ranks have about as many pixels: 7
 	MaxTaps     int // along each dimension: 3
 
-	Dense      bool // only dense layouts: no gaps, broadcasts or overlaps
-	NoEpilogue bool // the convolution alone
+	Dense        bool // only dense layouts: no gaps, broadcasts or overlaps
+	ChannelsLast bool // only that order
+	NoEpilogue   bool // the convolution alone
+	Dot          bool // a batched matrix product instead, with up to MaxChannels terms and columns, and MaxImage squared rows
 }
 
 // Shape is a convolution, whichever of its arrays is asked for.
@@ -77,7 +79,11 @@ func Draw(seed uint64, o Options) (*Problem, error) {
 	f := fn.NewFunc(ir.AtEnd(module.Body(), module.Loc), "main", ir.Function(nil, nil))
 	d.b = ir.AtEnd(f.Body(), f.Loc)
 
-	y, slack := d.convolution(), 0.0
+	contraction := d.convolution
+	if d.Dot {
+		contraction = d.dot
+	}
+	y, slack := contraction(), 0.0
 	if !d.NoEpilogue && d.IntN(2) == 0 {
 		y, slack = d.epilogue(y), 2
 	}
@@ -104,10 +110,13 @@ func (d drawer) oftenLeast(least, greatest int) int {
 	return d.between(least, []int{least, greatest, greatest}[d.IntN(3)])
 }
 
+func (d drawer) channels() int {
+	return d.ChannelStep * d.between(1, max(d.MaxChannels/d.ChannelStep, 1))
+}
+
 func (d drawer) shape() Shape {
 	rank, groups := d.between(1, d.MaxRank), d.oftenLeast(1, d.MaxGroups)
-	channels := func() int { return d.ChannelStep * d.between(1, max(d.MaxChannels/d.ChannelStep, 1)) }
-	n, c, k := d.between(1, d.MaxBatch), channels(), channels()
+	n, c, k := d.between(1, d.MaxBatch), d.channels(), d.channels()
 	s := Shape{migraphx.Window{Group: groups}, []int{n, groups * c}, []int{groups * k, c}, []int{n, groups * k}}
 	w := &s.Window
 	for range rank {
@@ -143,6 +152,16 @@ func (d drawer) convolution() *ir.Value {
 	return y
 }
 
+func (d drawer) dot() *ir.Value {
+	batch, rows, terms, columns := d.oftenLeast(1, d.MaxBatch), d.between(1, d.MaxImage*d.MaxImage), d.channels(), d.channels()
+	elem := d.Elems[d.IntN(len(d.Elems))]
+	lhs, rhs := d.argument(elem, []int{batch, rows, terms}), d.argument(elem, []int{batch, terms, columns})
+	if ir.Bits(elem) == 8 {
+		return migraphx.NewQuantDot(d.b, lhs, rhs)
+	}
+	return migraphx.NewDot(d.b, lhs, rhs)
+}
+
 // epilogue adds a bias, and perhaps a residual and a relu. Integers are dequantized first, and perhaps quantized again.
 func (d drawer) epilogue(y *ir.Value) *ir.Value {
 	shape, quantized := migraphx.TypeOf(y).Shape(), !ir.IsFloat(migraphx.TypeOf(y).Elem())
@@ -174,9 +193,9 @@ func (d drawer) argument(elem ir.Type, shape []int) *ir.Value {
 func (d drawer) layout(t migraphx.Shaped, readOnly bool) migraphx.Shaped {
 	shape, order := t.Shape(), d.Perm(t.Rank())
 	switch kind := d.IntN(5); {
-	case kind < 2 || t.Rank() < 3:
+	case kind < 2 && !d.ChannelsLast || t.Rank() < 3:
 		slices.Sort(order)
-	case kind < 4:
+	case kind < 4 || d.ChannelsLast:
 		slices.Sort(order)
 		order = slices.Concat(order[:1], order[2:], order[1:2])
 	}
