@@ -51,6 +51,9 @@ func (p Points) Place(f fuse.Formula) fuse.Formula {
 		}
 	}
 	return fuse.Rewrite(fuse.Substitute(f, p.At), func(part fuse.Formula) fuse.Formula {
+		if g, ok := part.(fuse.Guard); ok {
+			return fuse.Guarded(g.Bounds.Slice(), g.Inside, g.Outside) // merged with its load's guard, a view stays a view
+		}
 		return fuse.Guarded(limits[part], part, fuse.Zero(part.Type()))
 	})
 }

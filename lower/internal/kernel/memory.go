@@ -126,6 +126,13 @@ func (k *Builder) checksRange(m Memory, access ir.VectorType) bool {
 
 // offsetOrMiss returns offset as an i32, or where condition fails, one that lies 2 GiB into m.
 func (k *Builder) offsetOrMiss(m Memory, offset affine.Expr, condition *ir.Value) *ir.Value {
+	// LLVM moves a constant into the instruction even if that leaves a negative register, which the
+	// range check would take for a huge one. A minimum that changes nothing stands in its way.
+	varying := offset.Plus(-offset.Constant())
+	if lo, hi, _ := varying.Range(); lo < 0 && condition == nil {
+		lifted := k.indexOp(arith.MinUIOp, k.Index(varying.Plus(-lo)), hi-lo)
+		offset = k.Variable(lifted, hi-lo+1).Plus(offset.Constant() + lo)
+	}
 	at := k.Op(arith.IndexCastOp, ir.I32, k.Index(offset))
 	if condition == nil {
 		return at
