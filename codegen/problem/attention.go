@@ -71,24 +71,10 @@ func (a Attention) Module(at ir.Location) (ir.Module, error) {
 	})
 }
 
-// Filter reports that attention has no filter.
-func (Attention) Filter() (arg int, ok bool) { return 0, false }
-
-// FLOPs counts the two products.
-func (a Attention) FLOPs() float64 { return 2 * count(a.G, a.HeadsQ, a.SeqQ, a.SeqK, a.HeadQK+a.HeadV) }
-
-// Bytes counts each argument and the result once, and the scores not at all.
-func (a Attention) Bytes() float64 {
-	total := bytesOf(a.Q.Elem, a.G, a.HeadsQ, a.SeqQ, a.HeadQK) + bytesOf(a.K.Elem, a.G, a.HeadsKV, a.SeqK, a.HeadQK) +
-		bytesOf(a.V.Elem, a.G, a.HeadsKV, a.SeqK, a.HeadV) + bytesOf(a.Out.Elem, a.G, a.HeadsQ, a.SeqQ, a.HeadV)
-	for _, present := range []bool{a.Scale, a.Bias} {
-		if present {
-			total += bytesOf(a.Q.Elem, a.G, a.HeadsQ, a.SeqQ, a.SeqK)
-		}
-	}
-	return total
-}
-
-func (a Attention) String() string {
-	return fmt.Sprintf("attention/%v-g%d-heads%dx%d-seq%dx%d-dim%dx%d", a.Q.Elem, a.G, a.HeadsQ, a.HeadsKV, a.SeqQ, a.SeqK, a.HeadQK, a.HeadV)
+// Key is the problem as rocMLIR's tuning files write it.
+func (a Attention) Key() string {
+	return fmt.Sprintf("-t %v -transQ %v -transK %v -transV %v -transO %v -g %d -seq_len_q %d -seq_len_k %d -num_heads_q %d -num_heads_kv %d "+
+		"-head_dim_qk %d -head_dim_v %d -with-attn-scale %v -with-attn-bias %v",
+		a.Q.Elem, a.Q.Transposed, a.K.Transposed, a.V.Transposed, a.Out.Transposed, a.G, a.SeqQ, a.SeqK, a.HeadsQ, a.HeadsKV,
+		a.HeadQK, a.HeadV, a.Scale, a.Bias)
 }

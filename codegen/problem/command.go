@@ -68,6 +68,9 @@ func (cmd command) settings() *settings {
 			s.given[flag.long] = pair[1]
 		}
 	}
+	if _, whole := s.given["forw"]; cmd.logged && !whole {
+		s.fail(cmd.kind, "the logged line is cut short: MIOpen always writes -F, after the sizes")
+	}
 	return s
 }
 
@@ -92,7 +95,7 @@ func (s *settings) number(long string, least, most int) int {
 	return n
 }
 
-func (s *settings) size(long string) int { return s.number(long, 1, MaxSize) }
+func (s *settings) size(long string) int { return s.number(long, 1, maxSize) }
 
 func (s *settings) choice(long string, choices ...string) string {
 	if !slices.Contains(choices, s.value(long).text) {
@@ -160,7 +163,7 @@ func (s *settings) axes(letters string) []Axis {
 	}
 	var axes []Axis
 	for d := range strings.SplitSeq(letters, "") {
-		pad := s.number("pad_"+d, 0, MaxSize)
+		pad := s.number("pad_"+d, 0, maxSize)
 		axes = append(axes, Axis{
 			Size: s.size("in_" + d), Taps: s.size("fil_" + d),
 			Stride: s.size("conv_stride_" + d), Dilation: s.size("dilation_" + d),
@@ -192,7 +195,7 @@ func (s *settings) transpose(c *Conv, letters string) {
 	c.C, c.K = c.K, c.C
 	for i, a := range c.Axes {
 		long := "trans_output_pad_" + letters[i:i+1]
-		extra := s.number(long, 0, MaxSize)
+		extra := s.number(long, 0, maxSize)
 		c.Axes[i].Size = a.Stride*(a.Size-1) + a.window() - a.Low - a.High + extra
 		c.Axes[i].High -= extra - extra%a.Stride // whole strides of output padding must not add a window
 		if c.Axes[i].High < 0 {

@@ -111,8 +111,8 @@ func (c Conv) Check() error {
 		return err
 	}
 	switch {
-	case len(c.Axes) < 1 || len(c.Axes) > MaxSpatial:
-		return fmt.Errorf("a convolution has 1 to %d spatial dimensions, not %d", MaxSpatial, len(c.Axes))
+	case len(c.Axes) < 1 || len(c.Axes) > maxSpatial:
+		return fmt.Errorf("a convolution has 1 to %d spatial dimensions, not %d", maxSpatial, len(c.Axes))
 	case c.C%c.Groups != 0:
 		return fmt.Errorf("%d input channels do not divide into %d groups", c.C, c.Groups)
 	case c.K%c.Groups != 0:
@@ -135,9 +135,6 @@ func (c Conv) Check() error {
 }
 
 func (c Conv) forwardOnly() bool { return isQuantized(c.Input.Elem) }
-
-// Filter returns the position of the filter, which backward weight does not take.
-func (c Conv) Filter() (arg int, ok bool) { return 0, c.Direction != BackwardWeight }
 
 // FLOPs is the same in every direction.
 func (c Conv) FLOPs() float64 {
@@ -189,13 +186,10 @@ func (c Conv) For(t target.Target) Conv {
 // Float8For turns an OCP fp8 type into its FNUZ counterpart if that is what t multiplies.
 // The words fp8 and bf8 mean whichever the chip has. Any other type is returned as it is.
 func Float8For(t target.Target, elem ir.Type) ir.Type {
-	switch {
-	case len(t.Instructions(ir.F8E4M3FNUZ)) == 0:
-		return elem
-	case elem == ir.F8E4M3FN:
-		return ir.F8E4M3FNUZ
-	case elem == ir.F8E5M2:
-		return ir.F8E5M2FNUZ
+	if counterpart := fnuz[elem]; counterpart != nil && len(t.Instructions(ir.F8E4M3FNUZ)) > 0 {
+		return counterpart
 	}
 	return elem
 }
+
+var fnuz = map[ir.Type]ir.Type{ir.F8E4M3FN: ir.F8E4M3FNUZ, ir.F8E5M2: ir.F8E5M2FNUZ}

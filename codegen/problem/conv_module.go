@@ -32,7 +32,7 @@ func (c Conv) Module(at ir.Location) (ir.Module, error) {
 		}
 		y = f.finishSum(y, result.Elem, c.PerfConfig)
 		if c.BiasReLU {
-			y = f.biasReLU(y, 1)
+			y = f.biasReLU(y)
 		}
 		return f.storeAs(y, result.stored())
 	})

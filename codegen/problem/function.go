@@ -17,7 +17,7 @@ func build(at ir.Location, invalid error, body func(function) *ir.Value) (ir.Mod
 		return ir.Module{}, at.Errorf("%v", invalid)
 	}
 	module := ir.NewModule(at)
-	main := fn.NewFunc(ir.AtEnd(module.Body(), at), FunctionName, ir.Function(nil, nil))
+	main := fn.NewFunc(ir.AtEnd(module.Body(), at), "main", ir.Function(nil, nil))
 	b := ir.AtEnd(main.Body(), at)
 	result := body(function{b})
 	fn.NewReturn(b, result)
@@ -67,8 +67,9 @@ func (f function) finishSum(sum *ir.Value, elem ir.Type, perfConfig string) *ir.
 	return f.convert(sum, elem)
 }
 
-// biasReLU adds a new argument along one axis of x, and clamps the sum at zero.
-func (f function) biasReLU(x *ir.Value, axis int) *ir.Value {
+// biasReLU adds a new argument along the channels of x, and clamps the sum at zero.
+func (f function) biasReLU(x *ir.Value) *ir.Value {
+	const axis = 1
 	t := migraphx.TypeOf(x)
 	bias := migraphx.NewBroadcast(f.Builder, f.arg(migraphx.Standard(t.Elem(), t.Shape()[axis])), axis, t.Shape()...)
 	return migraphx.NewElementwise(f.Builder, migraphx.ReluOp, migraphx.NewElementwise(f.Builder, migraphx.AddOp, x, bias))

@@ -27,8 +27,6 @@ func (m Matrix) shaped(batch, rows, columns int) migraphx.Shaped {
 type Gemm struct {
 	G, M, N, K int
 	A, B, C    Matrix
-	// BiasReLU adds a last argument with one value for each column of C, and clamps the sum at zero.
-	BiasReLU bool
 	// PerfConfig, unless empty, is the plan that the kernel must follow.
 	PerfConfig string
 }
@@ -46,25 +44,19 @@ func (g Gemm) Check() error {
 func (g Gemm) Module(at ir.Location) (ir.Module, error) {
 	return build(at, g.Check(), func(f function) *ir.Value {
 		a, b := f.arg(g.A.shaped(g.G, g.M, g.K)), f.arg(g.B.shaped(g.G, g.K, g.N))
-		c := f.dot(a, b, g.C.Elem, g.PerfConfig)
-		if g.BiasReLU {
-			c = f.biasReLU(c, 2)
-		}
-		return f.storeAs(c, g.C.shaped(g.G, g.M, g.N))
+		return f.storeAs(f.dot(a, b, g.C.Elem, g.PerfConfig), g.C.shaped(g.G, g.M, g.N))
 	})
 }
 
-// Filter reports that neither matrix is a filter.
-func (Gemm) Filter() (arg int, ok bool) { return 0, false }
-
-// FLOPs returns 2 G M N K.
-func (g Gemm) FLOPs() float64 { return 2 * count(g.G, g.M, g.N, g.K) }
-
-// Bytes counts each matrix once.
-func (g Gemm) Bytes() float64 {
-	return bytesOf(g.A.Elem, g.G, g.M, g.K) + bytesOf(g.B.Elem, g.G, g.K, g.N) + bytesOf(g.C.Elem, g.G, g.M, g.N)
+// Key is the problem as rocMLIR's tuning files write it, which leave out how C is stored.
+func (g Gemm) Key() string {
+	return fmt.Sprintf("-t %s -out_datatype %v -transA %v -transB %v -g %d -m %d -n %d -k %d",
+		operandTypes(g.A.Elem, g.B.Elem), g.C.Elem, g.A.Transposed, g.B.Transposed, g.G, g.M, g.N, g.K)
 }
 
-func (g Gemm) String() string {
-	return fmt.Sprintf("gemm/%v-g%d-m%d-n%d-k%d", g.A.Elem, g.G, g.M, g.N, g.K)
+func operandTypes(a, b ir.Type) string {
+	if a == b {
+		return a.String()
+	}
+	return fmt.Sprintf("%v_%v", a, b)
 }

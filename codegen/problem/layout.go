@@ -11,8 +11,8 @@ import (
 // and an output's C are the output channel. The empty Layout is the logical order.
 type Layout string
 
-// MaxSpatial is the most spatial dimensions that a [Conv] can have: one for each digit.
-const MaxSpatial = len(spatialDigits)
+// maxSpatial is the most spatial dimensions that a [Conv] can have: one for each digit.
+const maxSpatial = len(spatialDigits)
 
 const spatialDigits = "0123456789"
 

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,11 +48,6 @@ func ReadLines(src *ir.Source) ([]Named, error) {
 	return all, nil
 }
 
-// ReadWords is [ReadLines] for a line that was pasted as a program's arguments.
-func ReadWords(words []string) ([]Named, error) {
-	return ReadLines(&ir.Source{Name: "<arguments>", Text: strings.Join(words, " ")})
-}
-
 // IsDriverText reports whether text is for [ReadLines], rather than MLIR.
 func IsDriverText(text string) bool {
 	found := false
@@ -63,37 +59,6 @@ func IsDriverText(text string) bool {
 		found = found || isCommand || strings.HasPrefix(words[0].text, logPrefix)
 	}
 	return found
-}
-
-// SplitArgs cuts a pasted MIOpenDriver line out of a program's arguments. The line starts at its
-// log prefix, program name or type, and takes every MIOpenDriver flag after that, with its value.
-// The rest is returned as own. If there is no such line, line is nil.
-func SplitArgs(args []string) (own, line []string) {
-	for i, arg := range args {
-		if fields := strings.Fields(arg); len(fields) > 1 && commandStart(fields) >= 0 {
-			return slices.Concat(args[:i], args[i+1:]), fields // quoted as one argument
-		}
-	}
-	kind := commandStart(args)
-	if kind < 0 {
-		return args, nil
-	}
-	start := slices.IndexFunc(args[:kind+1], func(arg string) bool { return strings.HasPrefix(arg, logPrefix) || isProgram(arg) })
-	if start < 0 {
-		start = kind
-	}
-	own, line = slices.Clone(args[:start]), slices.Clone(args[start:kind+1])
-	for i := kind + 1; i < len(args); i++ {
-		// A word after -o is taken for an output file, unless it is one of MIOpenDriver's 0 and 1.
-		isOutput := args[i] == "-o" && i+1 < len(args) && args[i+1] != "0" && args[i+1] != "1"
-		if findFlag(args[i]) == nil || isOutput {
-			own = append(own, args[i])
-			continue
-		}
-		line = append(line, args[i:min(i+2, len(args))]...)
-		i++
-	}
-	return own, line
 }
 
 // logPrefix starts each line that MIOpen logs.
@@ -155,28 +120,36 @@ func isProgram(text string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(unquote(text), ".exe"), "MIOpenDriver")
 }
 
-// namingFlags are rocmlir-gen's flags whose value may well be "conv".
-var namingFlags = []string{"operation", "fut", "func-under-test"}
-
 // commandStart returns the position of a convolution line's type word, or -1.
 func commandStart(words []string) int {
 	for i, w := range words {
-		afterProgram := i > 0 && isProgram(words[i-1])
-		beforeFlag := i+1 < len(words) && findFlag(words[i+1]) != nil
-		isFlagValue := i > 0 && (findFlag(words[i-1]) != nil || slices.Contains(namingFlags, strings.TrimLeft(words[i-1], "-")))
-		if afterProgram && strings.HasPrefix(w, "conv") || beforeFlag && !isFlagValue && findKind(w) != nil {
+		if i > 0 && isProgram(words[i-1]) && strings.HasPrefix(w, "conv") {
 			return i
+		}
+		// A line that starts with a type is meant as a problem even if its first flag is misspelt.
+		if findKind(w) != nil && i+1 < len(words) && (findFlag(words[i+1]) != nil || i == 0 && likeFlag.MatchString(words[1])) {
+			if i == 0 || findFlag(words[i-1]) == nil && words[i-1] != "--operation" { // not "-m conv", nor rocmlir-gen's
+				return i
+			}
 		}
 	}
 	return -1
+}
+
+// likeFlag takes in the dashes that word processors and chat programs put for hyphens.
+var likeFlag = regexp.MustCompile(`^[\p{Pd}−]+\pL`)
+
+// namesChannels tells the flags of a convolution from those of MIOpenDriver's other operators, and of other programs.
+func namesChannels(words []string) bool {
+	return slices.Contains(words, "-c") && slices.Contains(words, "-k")
 }
 
 // findCommand finds the convolution in a line, if it has one.
 func findCommand(words []word) (command, bool) {
 	texts := textsOf(words)
 	start := commandStart(texts)
-	// Without a type that we know, -k marks a convolution: its type is left out or misspelt.
-	switch hasChannels := slices.Contains(texts, "-k") && slices.Contains(texts, "-c"); {
+	// Without a type that we know, it is left out or misspelt.
+	switch hasChannels := namesChannels(texts); {
 	case start >= 0:
 	case hasChannels && findFlag(texts[0]) != nil:
 		return newCommand(word{loc: words[0].loc}, words), true

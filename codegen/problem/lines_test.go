@@ -2,6 +2,8 @@ package problem
 
 import (
 	"errors"
+	"flag"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,7 +108,9 @@ var badLines = map[string]string{
 	"convint8 -F 2":                       "i8 convolutions run forward only",
 	"MIOpenDriver convfp64 -n 1":          `suite:1:14: error: "convfp64" is not a convolution type`,
 	"conv -F 1\ncnov -n 1 -c 1 -H 4 -k 1": `suite:2:1: error: "cnov" is not a convolution type`,
-	"MIOpen(HIP): Info [x] nothing":       "found no MIOpenDriver convolution line",
+	"conv -F 1\nconvfp16 –n 8":            `suite:2:10: error: "–n" is not a MIOpenDriver convolution flag`,
+	"MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 2 -c 4": "the logged line is cut short",
+	"MIOpen(HIP): Info [x] nothing":                                              "found no MIOpenDriver convolution line",
 }
 
 func TestBadLines(t *testing.T) {
@@ -128,6 +132,16 @@ func TestMLIRIsNotDriverText(t *testing.T) {
 	}
 }
 
+func ownFlags() *flag.FlagSet {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	for _, name := range []string{"device", "operation", "o"} {
+		flags.String(name, "", "")
+	}
+	flags.Bool("tune", false, "")
+	flags.Bool("verify", false, "")
+	return flags
+}
+
 func TestSplitArgs(t *testing.T) {
 	for _, test := range []struct{ args, own, line string }{
 		{"suite.txt --device cpu", "suite.txt --device cpu", ""},
@@ -135,12 +149,29 @@ func TestSplitArgs(t *testing.T) {
 		{"--device cpu convfp16 -n 4 --tune -F 1 -o out -o 0", "--device cpu --tune -o out", "convfp16 -n 4 -F 1 -o 0"},
 		{"--tune MIOpen(HIP): Command [LogCmd] ./MIOpenDriver conv -S -1", "--tune", "MIOpen(HIP): Command [LogCmd] ./MIOpenDriver conv -S -1"},
 		{"conv~-n~4 --tune", "--tune", "conv -n 4"},
+		{"--verify convfp8 -n 1", "--verify", "convfp8 -n 1"},
+		{"convfp8 --device cpu -n 1 --verify --tune --verify 0 --verify", "--device cpu --verify --tune --verify", "convfp8 -n 1 --verify 0"},
+		{"conv --verify -o out", "conv --verify -o out", ""},
+		{"--tune -F 1 -c 2 -k 2 --device cpu", "--tune --device cpu", "-F 1 -c 2 -k 2"},
+		{"convf16 -c 2 -k 2", "", "convf16 -c 2 -k 2"},
 	} {
 		args := strings.Fields(test.args)
 		args[0] = strings.ReplaceAll(args[0], "~", " ")
-		own, line := SplitArgs(args)
+		own, line := SplitArgs(ownFlags(), args)
 		if got := [2]string{strings.Join(own, " "), strings.Join(line, " ")}; got != [2]string{test.own, test.line} {
 			t.Errorf("%s: got %q", test.args, got)
+		}
+	}
+}
+
+func TestKeyIsALineForTheSameProblem(t *testing.T) {
+	for _, test := range goodLines {
+		problems, _ := read(test.text)
+		for _, p := range problems {
+			again, err := read(p.Key())
+			if slices.Equal(p.lows(), p.highs()) && (err != nil || len(again) != 1 || again[0].String() != p.String()) {
+				t.Errorf("%v has the key %q, which reads as %v, %v", p, p.Key(), again, err)
+			}
 		}
 	}
 }
@@ -167,7 +198,7 @@ func FuzzReadLines(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		SplitArgs(strings.Split(text, " "))
+		SplitArgs(ownFlags(), strings.Split(text, " "))
 		IsDriverText(text)
 		problems, err := read(text)
 		if d, located := errors.AsType[*ir.Diagnostic](err); err != nil && (!located || d.Loc.Line == 0 || d.Error() == "") {

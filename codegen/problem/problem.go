@@ -11,25 +11,16 @@ import (
 
 // Limits on a problem. They keep every size formula within an int.
 const (
-	MaxSize     = 1<<31 - 1 // of one size, stride, dilation or padding
-	MaxElements = 1 << 48   // in one tensor
+	maxSize     = 1<<31 - 1 // of one size, stride, dilation or padding
+	maxElements = 1 << 48   // in one tensor
 )
-
-// FunctionName is the name of the one function in a problem's module.
-const FunctionName = "main"
 
 // Problem is a computation known by its sizes: a [Conv], a [Gemm] or an [Attention].
 type Problem interface {
 	// Module checks the problem and builds it, with every op and error placed at the given location.
 	Module(at ir.Location) (ir.Module, error)
-	// Filter returns the position of the argument that holds a convolution's weights, if there is one.
-	Filter() (arg int, ok bool)
-	// FLOPs counts the multiplications and additions of the direct method.
-	FLOPs() float64
-	// Bytes returns the least traffic to and from memory.
-	Bytes() float64
-	// String is a short name without spaces.
-	String() string
+	// Key is the problem as rocMLIR's tuning files write it.
+	Key() string
 }
 
 // ResultType returns the customary result of multiplying elements of this type:
@@ -58,19 +49,19 @@ func count(shape ...int) float64 {
 
 func bytesOf(elem ir.Type, shape ...int) float64 { return float64(ir.Bytes(elem)) * count(shape...) }
 
-// checkRange requires each value to lie in least..MaxSize.
+// checkRange requires each value to lie in least..maxSize.
 func checkRange(what string, least int, values ...int) error {
 	for _, v := range values {
-		if v < least || v > MaxSize {
-			return fmt.Errorf("%s is %d, but must be from %d to %d", what, v, least, MaxSize)
+		if v < least || v > maxSize {
+			return fmt.Errorf("%s is %d, but must be from %d to %d", what, v, least, maxSize)
 		}
 	}
 	return nil
 }
 
 func checkElements(what string, shape ...int) error {
-	if count(shape...) > MaxElements {
-		return fmt.Errorf("the %s is %s, which is more than the limit of %d elements", what, ir.FormatShape(shape), MaxElements)
+	if count(shape...) > maxElements {
+		return fmt.Errorf("the %s is %s, which is more than the limit of %d elements", what, ir.FormatShape(shape), maxElements)
 	}
 	return nil
 }

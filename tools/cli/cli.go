@@ -26,6 +26,8 @@ func commands() []command {
 		{"run", "Run a problem on a device, and verify it", run},
 		{"bench", "Verify and time problems", benchmark},
 		{"tune", "Find and remember the fastest plans for problems", tuneProblems},
+		{"gen", "Generate a kernel, or add a test harness, by rocmlir-gen's flags", generate},
+		{"driver", "Lower a module by rocmlir-driver's pipelines", drive},
 		{"devices", "List the devices that work, and what the others lack", listDevices},
 		{"selftest", "Verify and time a built-in set, and print a report for a bug tracker", selftest},
 	}

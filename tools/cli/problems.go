@@ -48,7 +48,7 @@ func (p *problemFlags) parse(c *console, flags *flag.FlagSet, synopsis string, a
 		return err
 	})
 	p.epilogue = choice(flags, "epilogue", "follow each MIOpenDriver line's convolution with %s", "", "bias-relu")
-	args, p.pasted = problem.SplitArgs(args)
+	args, p.pasted = problem.SplitArgs(flags, args)
 	p.files, err = c.parse(flags, synopsis+"\n\n"+strings.TrimSpace(problemHelp), args)
 	return err
 }

@@ -41,6 +41,7 @@ func run(ctx context.Context, c *console, args []string) error {
 	r.checkFlags.define(flags)
 	plans.define(flags)
 	device.define(flags)
+	ignoreRunnerFlags(flags)
 	if err := problems.parse(c, flags, "[PROBLEM] [--device D] [--input X.npy]... [--output Y.npy]... [--verify]", args); err != nil {
 		return err
 	}
@@ -48,6 +49,9 @@ func run(ctx context.Context, c *console, args []string) error {
 	inputs, err := problems.read(c)
 	if err != nil {
 		return err
+	}
+	if hasHarness(inputs[0]) {
+		return r.runHarness(ctx, inputs, device, plans)
 	}
 	if len(inputs) > 1 && len(*r.inputs)+len(*r.outputs) > 0 {
 		return cmdline.Usagef("--input and --output need one problem, but there are %d; pick one with --only", len(inputs))
