@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/convir/convir/codegen/internal/parallel"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/ir"
 )
@@ -92,11 +93,22 @@ func (r *Resident) Download() ([]Array, error) {
 		if results[i], err = New(t); err != nil {
 			return nil, err
 		}
+		touch(results[i].Data)
 		if err := r.Device.Read(results[i].Data, r.result(i)); err != nil {
 			return nil, err
 		}
 	}
 	return results, nil
+}
+
+// touch has all cores take the page faults of fresh memory, which would otherwise slow a copy several times over.
+func touch(data []byte) {
+	const page, chunk = 4 << 10, 4 << 20
+	parallel.Chunks(len(data), chunk, func(from, to int) {
+		for i := from; i < to; i += page {
+			data[i] = 0
+		}
+	})
 }
 
 func (r *Resident) result(i int) runtime.Pointer { return r.buffers[len(r.buffers)-len(r.results)+i] }

@@ -3,9 +3,12 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	goruntime "runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -16,8 +19,8 @@ import (
 	"github.com/convir/convir/lower/target"
 )
 
-// openBytes bounds the tensors of the trials that are open at once. A larger trial runs alone.
-const openBytes = 1 << 32
+// openBytes bounds the memory of the trials that are open at once. A larger trial runs alone.
+const openBytes = 1 << 33
 
 // Problem is a function to time.
 type Problem struct {
@@ -61,26 +64,34 @@ func (p Problem) Filters() (positions []int) {
 	return positions
 }
 
-// Runner shares one device among trials. Their compiling and checking overlap; their use of the device does not.
+// Runner shares one device among trials. Their compiling and checking overlap each other, but never a timing.
 type Runner struct {
 	// Options rule every compilation. Function and Constants come from each problem.
 	Options    build.Options
 	Seed       uint64
 	Thresholds verify.Thresholds
+	// Patience is how long a kernel, or one timing of it, may take before it counts as a [Fault]; 0 for ever.
+	Patience time.Duration
+	// Faults are those of earlier processes. Their kernels fail to load.
+	Faults []Fault
 
 	device    runtime.Device
 	target    target.Target
-	exclusive sync.Mutex
+	turns     *turns
+	running   sync.Mutex // held while a kernel runs
+	abort     context.CancelCauseFunc
 	compilers *semaphore.Weighted
 	room      *semaphore.Weighted
+	roomBytes int
 }
 
 // NewRunner returns a runner for the device.
 func NewRunner(device runtime.Device) *Runner {
 	t, _ := target.Lookup(device.Info().Arch) // the interpreter has none, and so no floor
+	room := min(cmp.Or(device.Info().Memory/4, openBytes), openBytes)
 	return &Runner{
-		Options: build.For(device.Info()), device: device, target: t,
-		compilers: semaphore.NewWeighted(int64(goruntime.GOMAXPROCS(0))), room: semaphore.NewWeighted(openBytes),
+		Options: build.For(device.Info()), device: device, target: t, turns: newTurns(),
+		compilers: semaphore.NewWeighted(int64(goruntime.GOMAXPROCS(0))), room: semaphore.NewWeighted(int64(room)), roomBytes: room,
 	}
 }
 
@@ -92,16 +103,14 @@ func (r *Runner) Meaningful() bool {
 	return !r.device.Info().Simulated && r.device.Info().Arch != build.Interpreter
 }
 
-// Each opens a trial of each problem and calls work on it, on several at once where that cannot disturb
-// the timing. It hands each outcome to done, in the problems' order, until done or ctx gives an error.
+// Each opens a trial of each problem and calls work on it, on several at once. It hands each
+// outcome to done, in the problems' order, until done or ctx gives an error. A runner serves one Each at a time.
+//
+// If the error is a *[Fault], calls to the device may never return, and it must not even be closed.
 func Each[T any](ctx context.Context, r *Runner, problems []Problem, work func(context.Context, *Trial) (T, error), done func(Problem, T, error) error) error {
 	type outcome struct {
 		value T
 		err   error
-	}
-	ahead := goruntime.GOMAXPROCS(0)
-	if r.OnHost() || !r.Meaningful() {
-		ahead = 1
 	}
 	outcomes, next := make([]chan outcome, len(problems)), make(chan int, len(problems))
 	for i := range problems {
@@ -109,31 +118,40 @@ func Each[T any](ctx context.Context, r *Runner, problems []Problem, work func(c
 		next <- i
 	}
 	close(next)
+	ctx, r.abort = context.WithCancelCause(ctx)
 	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for range ahead {
+	for range goruntime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := range next {
 				var o outcome
-				var trial *Trial
-				if trial, o.err = r.Open(ctx, problems[i]); o.err == nil {
-					o.value, o.err = work(ctx, trial)
-					trial.Close()
+				o.err = r.try(ctx, problems[i], func(trial *Trial) (err error) {
+					o.value, err = work(ctx, trial)
+					return err
+				})
+				// Another trial's fault fails this one's calls too. Its culprit is named before the lock is free.
+				r.running.Lock()
+				stopped := ctx.Err() != nil
+				r.running.Unlock()
+				if stopped {
+					return
 				}
 				outcomes[i] <- o
 			}
 		})
 	}
-	for i, p := range problems {
-		o := <-outcomes[i]
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err := done(p, o.value, o.err); err != nil {
-			return err
+	for i := 0; i < len(problems) && ctx.Err() == nil; i++ {
+		select {
+		case o := <-outcomes[i]:
+			if err := done(problems[i], o.value, o.err); err != nil {
+				r.abort(err)
+			}
+		case <-ctx.Done():
 		}
 	}
-	return nil
+	err := context.Cause(ctx)
+	if _, lost := errors.AsType[*Fault](err); !lost {
+		workers.Wait()
+	}
+	r.abort(nil)
+	return err
 }

@@ -13,6 +13,8 @@ import (
 type Timing struct {
 	Name         string
 	Microseconds float64
+	// Rest holds the row's other fields, if it was read from a file.
+	Rest []string
 }
 
 // Family returns the part of the name before its first slash.
@@ -29,12 +31,12 @@ func ReadTimings(src *ir.Source) ([]Timing, error) {
 			continue
 		}
 		name, rest, _ := strings.Cut(line, "\t")
-		field, _, _ := strings.Cut(rest, "\t")
-		time, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		fields := strings.Split(rest, "\t")
+		time, err := strconv.ParseFloat(strings.TrimSpace(fields[0]), 64)
 		if err != nil || !(time > 0) || math.IsInf(time, 0) {
 			return nil, ir.Location{Source: src, Line: int32(i + 1), Col: 1}.Errorf("a row must begin with a name, a tab and a positive number of microseconds")
 		}
-		timings = append(timings, Timing{name, time})
+		timings = append(timings, Timing{name, time, fields[1:]})
 	}
 	if len(timings) == 0 {
 		return nil, fmt.Errorf("%s holds no times", src.Name)

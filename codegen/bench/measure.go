@@ -3,7 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/convir/convir/codegen/build"
@@ -27,30 +27,31 @@ func (m Measurement) TFLOPS() float64 { return m.FLOPs / m.Microseconds / 1e6 }
 // GBPS returns the least traffic over the time, in 10^9 bytes a second.
 func (m Measurement) GBPS() float64 { return m.Bytes / m.Microseconds / 1e3 }
 
-// Measure verifies and times the trial's own kernel.
+// Measure compiles, verifies and times the problem.
 func (t *Trial) Measure(ctx context.Context) (Measurement, error) {
+	loaded := t.Load(ctx, 0, t.Options)[0]
+	if loaded.Err != nil {
+		return Measurement{}, loaded.Err
+	}
+	defer loaded.Kernel.Close()
 	if t.Verifiable() {
-		if err := t.Verify(ctx, t.Kernel); err != nil {
-			return Measurement{}, err
+		if err := t.Verify(ctx, loaded.Kernel); err != nil {
+			return Measurement{}, fmt.Errorf("plan %s: %w", planOf(loaded.Kernel), err)
 		}
 	}
-	time, err := t.Time(ctx, t.Kernel)
+	time, err := t.Time(ctx, loaded.Kernel)
 	if err != nil {
 		return Measurement{}, err
 	}
-	return t.Describe(ctx, t.Kernel, time)
+	return t.Describe(ctx, loaded.Kernel, time)
 }
+
+func planOf(kernel *build.Kernel) string { return strings.Join(plansOf(*kernel.Function), " + ") }
 
 // Describe completes the measurement of a kernel that has been verified, if it can be, and timed.
 func (t *Trial) Describe(ctx context.Context, kernel *build.Kernel, microseconds float64) (Measurement, error) {
-	m := Measurement{Timing: Timing{t.Name, microseconds}, Bytes: cmp.Or(t.Bytes, float64(t.bytes)), Verified: t.Verifiable()}
-	var plans []string
-	for _, launch := range kernel.Function.Launches {
-		if launch.Plan != "" && !slices.Contains(plans, launch.Plan) {
-			plans = append(plans, launch.Plan)
-		}
-	}
-	m.Plan, m.FLOPs = strings.Join(plans, " + "), t.FLOPs
+	m := Measurement{Timing: Timing{Name: t.Name, Microseconds: microseconds}, Bytes: cmp.Or(t.Bytes, float64(t.bytes)), Verified: t.Verifiable()}
+	m.Plan, m.FLOPs = planOf(kernel), t.FLOPs
 	chip := t.runner.target
 	if chip.Name == "" {
 		return m, nil

@@ -19,8 +19,10 @@ const (
 	leastHostCalls = 7
 	leastHostTime  = 100 * time.Millisecond
 
-	// longCall is where a call stops needing repetition to be measured. Longer ones get a shorter graph.
+	// longCall is where a call stops needing repetition to be measured. Longer ones are timed one to a pass.
 	longCall = 10 * time.Millisecond
+	// glancePass is how long a pass of a glance need be.
+	glancePass = 2 * time.Millisecond
 )
 
 // rotation returns the number of tensor sets that calls take turns on.
@@ -31,61 +33,62 @@ func (r *Runner) rotation(bytes int) int {
 	return min(graphCalls, int(math.Ceil(rotatedBytes/float64(max(bytes, 1)))))
 }
 
+// series says how a kernel is timed: passes of some calls each, of which the first few only warm up.
+type series struct{ calls, warm, timed int }
+
 // Time returns the microseconds that one call of the kernel takes, by the full method.
 func (t *Trial) Time(ctx context.Context, kernel *build.Kernel) (float64, error) {
-	return t.time(ctx, kernel, math.Inf(1), func(once time.Duration) (warm, timed int) {
-		if t.runner.OnHost() {
-			return warmUps, max(leastHostCalls, int(leastHostTime/once)+1)
+	return t.time(ctx, kernel, math.Inf(1), func(once time.Duration) series {
+		switch {
+		case t.runner.OnHost():
+			return series{1, warmUps, max(leastHostCalls, int(leastHostTime/once)+1)}
+		case once > 10*longCall:
+			return series{1, 1, 3}
+		case once > longCall:
+			return series{1, warmUps, replays}
 		}
-		if once > 10*longCall {
-			return 1, 3
-		}
-		return warmUps, replays
+		return series{graphCalls, warmUps, replays}
 	})
 }
 
-// Glance is a quick and rough Time, for sorting candidates. It stops at one call if that takes over hopeless microseconds.
+// Glance is a quick and rough Time, for sorting candidates. It stops early if a lone call takes over hopeless microseconds.
 func (t *Trial) Glance(ctx context.Context, kernel *build.Kernel, hopeless float64) (float64, error) {
-	return t.time(ctx, kernel, hopeless, func(once time.Duration) (warm, timed int) {
+	return t.time(ctx, kernel, hopeless, func(once time.Duration) series {
 		if t.runner.OnHost() {
-			return 1, max(3, int(leastHostTime/5/once))
+			return series{1, 1, max(3, int(leastHostTime/5/once))}
 		}
-		return 1, 3
+		return series{min(max(int(glancePass/once), len(t.sets)), graphCalls), 1, 3}
 	})
 }
 
-func (t *Trial) time(ctx context.Context, kernel *build.Kernel, hopeless float64, passes func(once time.Duration) (warm, timed int)) (float64, error) {
-	t.runner.exclusive.Lock()
-	defer t.runner.exclusive.Unlock()
-	calls, once, err := t.probe(ctx, kernel)
-	if err != nil || !t.runner.Meaningful() || microseconds(once) > hopeless {
-		return microseconds(once), err
-	}
-	if t.runner.OnHost() {
-		calls = calls[:1]
-	} else if once > longCall {
-		calls = calls[:max(graphCalls*longCall/once/4, 1)]
-	}
-	warm, timed := passes(once)
-	times, err := kernel.Time(ctx, calls, warm+timed)
-	if err != nil {
-		return 0, err
-	}
-	times = times[warm:]
-	slices.Sort(times)
-	return microseconds(times[len(times)/2]) / float64(len(calls)), nil
+func (t *Trial) time(ctx context.Context, kernel *build.Kernel, hopeless float64, plan func(once time.Duration) series) (median float64, err error) {
+	t.Quietly(func() {
+		var (
+			calls []runtime.Call
+			once  time.Duration
+			times []time.Duration
+		)
+		if calls, err = t.graph(ctx, kernel); err == nil {
+			once, err = t.probe(ctx, kernel, calls[:1])
+		}
+		if median = microseconds(once); err != nil || !t.runner.Meaningful() || median > hopeless {
+			return
+		}
+		s := plan(once)
+		if times, err = kernel.Time(ctx, calls[:s.calls], s.warm+s.timed); err == nil {
+			times = times[s.warm:]
+			slices.Sort(times)
+			median = microseconds(times[len(times)/2]) / float64(s.calls)
+		}
+	})
+	return median, err
 }
 
-// probe returns a graph's worth of calls, and about how long one takes.
-func (t *Trial) probe(ctx context.Context, kernel *build.Kernel) ([]runtime.Call, time.Duration, error) {
+// graph returns the calls of one pass, having run what the kernel does only once.
+func (t *Trial) graph(ctx context.Context, kernel *build.Kernel) ([]runtime.Call, error) {
 	first, err := t.sets[0].Call(kernel.Function)
-	if err != nil {
-		return nil, 0, err
-	}
-	if kernel.HasSetup() {
-		if err := kernel.Launch(ctx, first); err != nil {
-			return nil, 0, err
-		}
+	if err == nil && kernel.HasSetup() {
+		err = kernel.Launch(ctx, first)
 		first.Prepared = true
 	}
 	calls := make([]runtime.Call, graphCalls)
@@ -93,15 +96,19 @@ func (t *Trial) probe(ctx context.Context, kernel *build.Kernel) ([]runtime.Call
 		calls[i] = first // all share a workspace, as they would behind a caching allocator
 		calls[i].Buffers = t.sets[i%len(t.sets)].Buffers()
 	}
-	repeats := 2
-	if !t.runner.Meaningful() {
-		repeats = 1
+	return calls, err
+}
+
+// probe returns about how long a call takes. The first one pays for cold caches, so it is repeated unless it is very long.
+func (t *Trial) probe(ctx context.Context, kernel *build.Kernel, call []runtime.Call) (time.Duration, error) {
+	times, err := kernel.Time(ctx, call, 1)
+	if err == nil && t.runner.Meaningful() && times[0] < 20*longCall {
+		times, err = kernel.Time(ctx, call, 2)
 	}
-	times, err := kernel.Time(ctx, calls[:1], repeats)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	return calls, max(slices.Min(times), time.Microsecond), nil
+	return max(slices.Min(times), time.Microsecond), nil
 }
 
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

@@ -2,97 +2,138 @@ package bench
 
 import (
 	"context"
+	"errors"
+	goruntime "runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/verify"
 )
 
 // Trial is a problem with its random arguments on the device, ready to time and verify kernels for it.
-// Load is safe for concurrent use; the other methods are not.
+// It belongs to one goroutine.
 type Trial struct {
 	Problem
-	// Options built Kernel, which is what the problem compiles to without tuning.
+	// Options are the runner's, completed for this problem.
 	Options build.Options
-	Kernel  *build.Kernel
 
 	runner  *Runner
+	device  runtime.Device
 	bytes   int // of the arguments and results
 	sets    []*array.Resident
 	checker *verify.Checker // nil for a program without source
+	quiet   bool
 }
 
-// Open compiles the problem and draws its arguments. Close the trial when done.
-func (r *Runner) Open(ctx context.Context, p Problem) (*Trial, error) {
-	t := &Trial{Problem: p, Options: r.Options, runner: r}
-	t.Options.Function, t.Options.Constants = p.Function, p.Constants
-	var err error
-	if p.Program != nil {
-		t.Kernel, err = build.LoadProgram(r.device, p.Program, p.Function)
-	} else {
-		t.Kernel, err = t.Load(ctx, t.Options)
-	}
+// try calls work on a trial of the problem.
+func (r *Runner) try(ctx context.Context, p Problem, work func(*Trial) error) error {
+	t := &Trial{Problem: p, Options: r.Options, runner: r, device: watchedDevice{r.device, r, p.Name}}
+	fn, err := p.signature()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, tensor := range slices.Concat(t.Kernel.Function.Args, t.Kernel.Function.Results) {
+	t.Options.Function, t.Options.Constants = fn.Name, p.Constants
+	for _, tensor := range slices.Concat(fn.Args, fn.Results) {
 		t.bytes += tensor.Bytes()
 	}
-	if err := r.room.Acquire(ctx, t.weight()); err != nil {
-		t.Kernel.Close()
-		return nil, err
+	weight := int64(min(max(t.bytes*r.rotation(t.bytes), 1), r.roomBytes))
+	if err := r.room.Acquire(ctx, weight); err != nil {
+		return err
 	}
-	if err := t.prepare(ctx); err != nil {
-		t.Close()
-		return nil, err
+	defer r.room.Release(weight)
+	r.turns.enter()
+	defer r.turns.leave()
+	defer t.close()
+	if err := t.prepare(ctx, fn); err != nil {
+		return err
 	}
-	return t, nil
+	return work(t)
 }
 
-func (t *Trial) weight() int64 {
-	return int64(min(max(t.bytes+t.Kernel.Function.Workspace, 1), openBytes))
+func (p Problem) signature() (*runtime.Function, error) {
+	if p.Program != nil {
+		return build.FunctionOf(p.Program, p.Function)
+	}
+	return build.Signature(p.Module, p.Function)
 }
 
-func (t *Trial) prepare(ctx context.Context) error {
-	r, fn := t.runner, t.Kernel.Function
-	args, err := verify.RandomArgs(t.Module, fn, r.Seed)
+func (t *Trial) prepare(ctx context.Context, fn *runtime.Function) error {
+	args, err := verify.RandomArgs(t.Module, fn, t.runner.Seed)
 	if err != nil {
 		return err
 	}
-	r.exclusive.Lock()
-	for len(t.sets) < r.rotation(t.bytes) && err == nil {
-		var set *array.Resident
-		if set, err = array.Upload(r.device, fn, args); err == nil {
-			t.sets = append(t.sets, set)
+	var (
+		uploading sync.WaitGroup
+		uploadErr error
+	)
+	uploading.Go(func() {
+		for len(t.sets) < t.runner.rotation(t.bytes) && uploadErr == nil {
+			var set *array.Resident
+			if set, uploadErr = array.Upload(t.device, fn, args); uploadErr == nil {
+				t.sets = append(t.sets, set)
+			}
+		}
+	})
+	if t.Verifiable() {
+		if t.checker, err = verify.NewChecker(ctx, t.device, t.Module, t.Options, fn, args); err == nil {
+			t.checker.Thresholds = t.runner.Thresholds
 		}
 	}
-	r.exclusive.Unlock()
-	if err != nil || !t.Verifiable() {
-		return err
-	}
-	if t.checker, err = verify.NewChecker(ctx, r.device, t.Module, t.Options, fn, args); err == nil {
-		t.checker.Thresholds, t.checker.Device = r.Thresholds, &r.exclusive
-	}
-	return err
+	uploading.Wait()
+	return errors.Join(uploadErr, err)
 }
 
-// Load compiles the problem under other options. Give the kernel to Unload when done.
-func (t *Trial) Load(ctx context.Context, options build.Options) (*build.Kernel, error) {
-	if err := t.runner.compilers.Acquire(ctx, 1); err != nil {
-		return nil, err
+// close releases all that the trial holds. A device that fails to let go has already failed a call, so that is not reported again.
+func (t *Trial) close() {
+	for _, set := range t.sets {
+		_ = set.Free()
 	}
-	defer t.runner.compilers.Release(1)
-	return build.Load(ctx, t.runner.device, t.Module, options)
+	if t.checker != nil {
+		t.checker.Close()
+	}
 }
 
-// Unload closes a kernel at a moment when nothing is being timed. It leaves the trial's own alone.
-func (t *Trial) Unload(kernel *build.Kernel) {
-	if kernel != nil && kernel != t.Kernel {
-		t.runner.exclusive.Lock()
-		defer t.runner.exclusive.Unlock()
-		kernel.Close()
+// Loaded is a kernel, which its receiver closes, or the reason that there is none.
+type Loaded struct {
+	Kernel *build.Kernel
+	Err    error
+}
+
+// Load compiles the problem under each of the options, side by side. It starts no more, and so returns
+// fewer, once they have had the budget's worth of all the cores. The first is always among them.
+func (t *Trial) Load(ctx context.Context, budget time.Duration, options ...build.Options) []Loaded {
+	var (
+		loaded    = make([]Loaded, len(options))
+		spent     atomic.Int64
+		compiling sync.WaitGroup
+	)
+	defer compiling.Wait()
+	for i, o := range options {
+		if err := t.runner.compilers.Acquire(ctx, 1); err != nil {
+			loaded[i].Err = err
+			return loaded[:i+1]
+		}
+		if time.Duration(spent.Load()) > budget {
+			t.runner.compilers.Release(1)
+			return loaded[:i]
+		}
+		compiling.Go(func() {
+			defer t.runner.compilers.Release(1)
+			start := time.Now()
+			if t.Program != nil {
+				loaded[i].Kernel, loaded[i].Err = build.LoadProgram(t.device, t.Program, o.Function)
+			} else {
+				loaded[i].Kernel, loaded[i].Err = build.Load(ctx, t.device, t.Module, o)
+			}
+			spent.Add(int64(time.Since(start)) / int64(goruntime.GOMAXPROCS(0)))
+		})
 	}
+	return loaded
 }
 
 // Verify returns nil if the kernel's results are right. The problem must be Verifiable.
@@ -104,16 +145,13 @@ func (t *Trial) Verify(ctx context.Context, kernel *build.Kernel) error {
 	return report.Err()
 }
 
-// Close releases all that the trial holds. A device that fails to let go has already failed a call, so that is not reported again.
-func (t *Trial) Close() {
-	t.runner.exclusive.Lock()
-	defer t.runner.exclusive.Unlock()
-	for _, set := range t.sets {
-		_ = set.Free()
+// Quietly runs do while no other trial works. Each timing does so by itself; this saves a series of them from waiting again and again.
+func (t *Trial) Quietly(do func()) {
+	if t.quiet {
+		do()
+		return
 	}
-	if t.checker != nil {
-		t.checker.Close()
-	}
-	t.Kernel.Close()
-	t.runner.room.Release(t.weight())
+	t.quiet = true
+	t.runner.turns.alone(do)
+	t.quiet = false
 }

@@ -179,13 +179,9 @@ func Load(ctx context.Context, device runtime.Device, m ir.Module, o Options) (*
 	return LoadProgram(device, program, o.Function)
 }
 
-// LoadProgram loads a function of a compiled program. An empty name means the only one, or else main.
+// LoadProgram loads a function of a compiled program. See [FunctionOf] for its name.
 func LoadProgram(device runtime.Device, program *runtime.Program, function string) (*Kernel, error) {
-	names := make([]string, len(program.Functions))
-	for i, f := range program.Functions {
-		names[i] = f.Name
-	}
-	i, err := choose(names, function, func(int) bool { return true })
+	fn, err := FunctionOf(program, function)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +189,7 @@ func LoadProgram(device runtime.Device, program *runtime.Program, function strin
 	if err != nil {
 		return nil, err
 	}
-	return &Kernel{module, device, &program.Functions[i]}, nil
+	return &Kernel{module, device, fn}, nil
 }
 
 // HasSetup reports whether the first call does work that later ones may skip; see [runtime.Call.Prepared].

@@ -33,6 +33,29 @@ func Entry(m ir.Module, name string) (fn.Func, error) {
 	return all[i], nil
 }
 
+// FunctionOf returns a program's function of that name. An empty name means the only one, or else main.
+func FunctionOf(program *runtime.Program, name string) (*runtime.Function, error) {
+	names := make([]string, len(program.Functions))
+	for i, f := range program.Functions {
+		names[i] = f.Name
+	}
+	i, err := choose(names, name, func(int) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return &program.Functions[i], nil
+}
+
+// Signature returns the name, arguments and results that an [Entry] of m will have when it is compiled.
+func Signature(m ir.Module, name string) (*runtime.Function, error) {
+	entry, err := Entry(m, name)
+	if err != nil {
+		return nil, err
+	}
+	args, results, err := signature(entry)
+	return &runtime.Function{Name: entry.SymbolName(), Args: args, Results: results}, err
+}
+
 // functions returns those with a body, outermost first. Of two with one name, only the first is listed.
 func functions(m ir.Module) []fn.Func {
 	var all []fn.Func

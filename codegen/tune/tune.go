@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"runtime"
+	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/convir/convir/codegen/bench"
@@ -30,7 +29,9 @@ type Tuner struct {
 	Database *Database
 	// Candidates is the number of leading candidates to try; 0 for DefaultCandidates.
 	Candidates int
-	// Budget is the time for one function after which no more candidates are started; 0 for no limit.
+	// Only, if set, narrows the candidates to the plans that match. If that leaves the default out, the winner is not saved.
+	Only *regexp.Regexp
+	// Budget is about how much of the machine's time one function may have; 0 for no limit.
 	Budget time.Duration
 	// VerifyAll verifies every candidate, and not only the winner.
 	VerifyAll bool
@@ -41,7 +42,7 @@ type Tuner struct {
 // Attempt is the outcome of trying one candidate.
 type Attempt struct {
 	Name, Key, PerfConfig string
-	Rank, Of              int     // its place among those tried, which begin with the default at 0
+	Rank                  int     // its place among the candidates, which begin with the default at 0
 	Microseconds          float64 // of the whole function
 	Final                 bool    // timed by the full method, and not at a glance
 	Err                   error
@@ -50,7 +51,7 @@ type Attempt struct {
 // Outcome is the result of tuning a function.
 type Outcome struct {
 	bench.Measurement         // of the tuned function, verified
-	Untuned           float64 // microseconds with every default
+	Untuned           float64 // microseconds with every default; 0 if that was not timed
 	Tried, Failed     int     // candidates
 }
 
@@ -62,10 +63,10 @@ type candidate struct {
 // search is the state of tuning one function.
 type search struct {
 	*Tuner
-	trial    *bench.Trial
-	deadline time.Time
-	plans    map[string]string // for every contraction: the winner, or else the default
-	outcome  Outcome
+	trial   *bench.Trial
+	budget  time.Duration     // for each contraction
+	plans   map[string]string // for every contraction: the winner, or else the default
+	outcome Outcome
 }
 
 // Tune tunes the trial's contractions, one at a time, each with the winners before it in place.
@@ -80,7 +81,7 @@ func (t *Tuner) Tune(ctx context.Context, trial *bench.Trial) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	s := &search{Tuner: t, trial: trial, deadline: time.Now().Add(cmp.Or(t.Budget, math.MaxInt64)), plans: map[string]string{}}
+	s := &search{Tuner: t, trial: trial, plans: map[string]string{}}
 	problems = slices.DeleteFunc(problems, func(p build.Problem) bool {
 		if _, repeat := s.plans[p.Key]; repeat || len(p.Candidates) == 0 {
 			return true
@@ -92,6 +93,7 @@ func (t *Tuner) Tune(ctx context.Context, trial *bench.Trial) (Outcome, error) {
 		m, err := trial.Measure(ctx)
 		return Outcome{Measurement: m, Untuned: m.Microseconds}, err
 	}
+	s.budget = cmp.Or(t.Budget, math.MaxInt64) / time.Duration(len(problems))
 	for _, p := range problems {
 		if err := s.tune(ctx, p); err != nil {
 			return s.outcome, err
@@ -101,106 +103,122 @@ func (t *Tuner) Tune(ctx context.Context, trial *bench.Trial) (Outcome, error) {
 }
 
 func (s *search) tune(ctx context.Context, p build.Problem) error {
-	candidates := make([]*candidate, min(len(p.Candidates), cmp.Or(s.Candidates, DefaultCandidates)))
-	for i := range candidates {
-		candidates[i] = &candidate{Attempt: Attempt{Name: s.trial.Name, Key: p.Key, PerfConfig: p.Candidates[i], Rank: i, Of: len(candidates)}}
+	candidates := s.load(ctx, p)
+	if len(candidates) == 0 {
+		return fmt.Errorf("none of the %d plans that apply matches '%v'", len(p.Candidates), s.Only)
 	}
 	defer func() {
 		for _, c := range candidates {
-			s.trial.Unload(c.kernel)
+			if c.kernel != nil {
+				c.kernel.Close()
+			}
 		}
 	}()
-	winner := s.crown(ctx, s.survey(ctx, candidates))
-	untuned := candidates[0]
+	winner, first := s.crown(ctx, candidates), candidates[0]
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case winner == nil:
-		return fmt.Errorf("no plan works; the default, %s: %w", untuned.PerfConfig, untuned.Err)
+		return fmt.Errorf("no plan works; %s: %w", first.PerfConfig, first.Err)
 	}
-	s.plans[p.Key] = winner.PerfConfig
-	s.outcome.Untuned = cmp.Or(s.outcome.Untuned, untuned.Microseconds)
+	untuned := 0.0
+	if first.Rank == 0 && first.Err == nil {
+		untuned = first.Microseconds
+	}
+	s.plans[p.Key], s.outcome.Untuned = winner.PerfConfig, cmp.Or(s.outcome.Untuned, untuned)
 	var err error
-	if s.outcome.Measurement, err = s.trial.Describe(ctx, winner.kernel, winner.Microseconds); err != nil || s.Database == nil {
+	if s.outcome.Measurement, err = s.trial.Describe(ctx, winner.kernel, winner.Microseconds); err != nil || s.Database == nil || first.Rank > 0 {
 		return err
 	}
 	key := Key{s.trial.Options.Arch, s.trial.Options.Units, p.Key}
-	return s.Database.Save(Entry{key, winner.PerfConfig, winner.Microseconds, untuned.Microseconds})
+	return s.Database.Save(Entry{key, winner.PerfConfig, winner.Microseconds, untuned})
 }
 
-// survey glances at the candidates until the budget is spent, and returns those that work.
-// A batch is compiled before any of it is timed, because on the CPU the two would compete.
-func (s *search) survey(ctx context.Context, candidates []*candidate) (working []*candidate) {
-	best := math.Inf(1)
-	for batch := range slices.Chunk(candidates, 2*runtime.GOMAXPROCS(0)) {
-		var compilers sync.WaitGroup
-		for _, c := range batch {
-			compilers.Go(func() { s.load(ctx, c) })
-		}
-		compilers.Wait()
-		for _, c := range batch {
-			if c.kernel == nil && c.Err == nil || ctx.Err() != nil {
-				continue
-			}
-			const launchNoise = 20 // microseconds that a lone call may take beyond its share of a graph
-			if c.Err == nil {
-				c.Microseconds, c.Err = s.trial.Glance(ctx, c.kernel, 2*best+launchNoise)
-			}
-			if c.Err == nil && s.VerifyAll {
-				c.Err = s.trial.Verify(ctx, c.kernel)
-			}
-			if s.outcome.Tried++; s.report(ctx, c) {
-				working, best = append(working, c), min(best, c.Microseconds)
-			}
+// load compiles the leading candidates, within three quarters of the budget.
+func (s *search) load(ctx context.Context, p build.Problem) (candidates []*candidate) {
+	var (
+		ranks   []int
+		options []build.Options
+	)
+	for rank, config := range p.Candidates {
+		if len(ranks) < cmp.Or(s.Candidates, DefaultCandidates) && (s.Only == nil || s.Only.MatchString(config)) {
+			plans, o := maps.Clone(s.plans), s.trial.Options
+			plans[p.Key], o.Plans = config, func(key string) string { return plans[key] }
+			ranks, options = append(ranks, rank), append(options, o)
 		}
 	}
+	for i, loaded := range s.trial.Load(ctx, s.budget/4*3, options...) {
+		c := &candidate{Attempt{Name: s.trial.Name, Key: p.Key, PerfConfig: p.Candidates[ranks[i]], Rank: ranks[i], Err: loaded.Err}, loaded.Kernel}
+		if candidates = append(candidates, c); c.Err == nil && s.VerifyAll {
+			c.Err = s.trial.Verify(ctx, c.kernel)
+		}
+	}
+	return candidates
+}
+
+// crown returns the fastest candidate that verifies, or nil.
+func (s *search) crown(ctx context.Context, candidates []*candidate) *candidate {
+	var (
+		working []*candidate
+		best    *candidate
+	)
+	s.trial.Quietly(func() {
+		working = s.survey(ctx, candidates)
+		best = s.final(ctx, working)
+	})
+	for best != nil && !s.VerifyAll {
+		if best.Err = s.trial.Verify(ctx, best.kernel); best.Err == nil {
+			break
+		}
+		s.report(ctx, best)
+		best = s.final(ctx, working)
+	}
+	return best
+}
+
+// survey glances at the candidates, within a quarter of the budget, and returns those that work, the fastest first.
+func (s *search) survey(ctx context.Context, candidates []*candidate) (working []*candidate) {
+	const launchNoise = 20 // microseconds that a lone call may take beyond its share of a graph
+	best, start := math.Inf(1), time.Now()
+	for _, c := range candidates {
+		if c.Err == nil && len(working) > 0 && time.Since(start) > s.budget/4 {
+			continue
+		}
+		if c.Err == nil {
+			c.Microseconds, c.Err = s.trial.Glance(ctx, c.kernel, 2*best+launchNoise)
+		}
+		if s.outcome.Tried++; s.report(ctx, c) {
+			working, best = append(working, c), min(best, c.Microseconds)
+		}
+	}
+	slices.SortFunc(working, byTime)
 	return working
 }
 
-// load compiles a candidate. Once the budget is spent it leaves all but the default with neither kernel nor error.
-func (s *search) load(ctx context.Context, c *candidate) {
-	plans, options := maps.Clone(s.plans), s.trial.Options
-	plans[c.Key] = c.PerfConfig
-	options.Plans = func(key string) string { return plans[key] }
-	if c.Rank > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.deadline)
-		defer cancel()
-	}
-	if c.kernel, c.Err = s.trial.Load(ctx, options); ctx.Err() != nil {
-		c.Err = nil
-	}
+func byTime(a, b *candidate) int {
+	return cmp.Or(cmp.Compare(a.Microseconds, b.Microseconds), a.Rank-b.Rank)
 }
 
-// crown returns the fastest candidate that verifies, or nil. The default is among every set of finalists, so nothing slower can win.
-func (s *search) crown(ctx context.Context, working []*candidate) *candidate {
-	byTime := func(a, b *candidate) int { return cmp.Or(cmp.Compare(a.Microseconds, b.Microseconds), a.Rank-b.Rank) }
-	slices.SortFunc(working, byTime)
-	for len(working) > 0 && ctx.Err() == nil {
-		var final []*candidate
-		for place, c := range working {
-			if place >= finalists && c.Rank > 0 {
+// final times the leaders that are still in the running by the full method, and returns the fastest, or nil.
+// The default is always among them, so nothing slower can win.
+func (s *search) final(ctx context.Context, working []*candidate) *candidate {
+	var timed []*candidate
+	for _, c := range working {
+		if c.Err != nil || len(timed) >= finalists && c.Rank > 0 {
+			continue
+		}
+		if !c.Final {
+			c.Final = true
+			if c.Microseconds, c.Err = s.trial.Time(ctx, c.kernel); !s.report(ctx, c) {
 				continue
 			}
-			if !c.Final {
-				c.Final = true
-				c.Microseconds, c.Err = s.trial.Time(ctx, c.kernel)
-				s.report(ctx, c)
-			}
-			final = append(final, c)
 		}
-		best := slices.MinFunc(final, byTime)
-		if best.Err == nil && !s.VerifyAll {
-			if best.Err = s.trial.Verify(ctx, best.kernel); best.Err != nil {
-				s.report(ctx, best)
-			}
-		}
-		if best.Err == nil {
-			return best
-		}
-		working = slices.DeleteFunc(working, func(c *candidate) bool { return c.Err != nil })
+		timed = append(timed, c)
 	}
-	return nil
+	if len(timed) == 0 {
+		return nil
+	}
+	return slices.MinFunc(timed, byTime)
 }
 
 // report passes on news of a candidate, and says whether it is still in the running.

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/convir/convir/codegen"
 	"github.com/convir/convir/codegen/array"
@@ -21,8 +20,6 @@ import (
 // Checker judges any number of compilations of one function, on one set of arguments.
 type Checker struct {
 	Thresholds Thresholds
-	// Device is held while the checker uses the device, for callers that also time kernels on it.
-	Device sync.Locker
 
 	reference *reference
 	// plain is the plain kernel until it has run, and then plainResults are its results.
@@ -37,7 +34,7 @@ func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{Device: &sync.Mutex{}, reference: reference}
+	c := &Checker{reference: reference}
 	if !reference.whole() && device.Info().Arch != build.Interpreter && options.PerfConfig != build.Plain {
 		options.Function, options.PerfConfig, options.Constants = fn.Name, build.Plain, nil
 		// A bundle may be run where there is no LLVM. The sample must do there, and the report says so.
@@ -51,9 +48,7 @@ func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options
 // Check runs the kernel in poisoned memory, which holds the checker's arguments, and judges its results.
 // The error is for a failure to run; see [Report.Err] for a failure to pass.
 func (c *Checker) Check(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([]array.Array, Report, error) {
-	c.Device.Lock()
 	runs, err := c.runAll(ctx, kernel, memory)
-	c.Device.Unlock()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -22,12 +22,12 @@ func benchmark(ctx context.Context, c *console, args []string) error {
 		flags  = flag.NewFlagSet(c.tool, flag.ContinueOnError)
 		t      timingFlags
 		tuning = flags.Bool("tune", false, "tune each problem first")
-		format = choice(flags, "format", "print as %s", "table", "tsv", "json")
+		format = choice(flags, "format", "print as %s", "table", "tsv", "json", "markdown")
 		peer   = flags.String("peer", "", "add ratios to the times in this TSV `file` of names and microseconds")
 		chart  = flags.String("chart", "", "draw the ratios in this SVG `file`")
 		title  = flags.String("title", "", "the chart's `title`")
 	)
-	synopsis := "[PROBLEM]... [--device D] [--tune] [--format table|tsv|json] [--peer PEER.tsv [--chart OUT.svg]]\n" +
+	synopsis := "[PROBLEM]... [--device D] [--tune] [--format FORMAT] [--peer PEER.tsv [--chart OUT.svg]]\n" +
 		"       " + c.tool + " OURS.tsv --peer PEER.tsv [--chart OUT.svg]    compares saved times, with no device"
 	err := t.parse(c, flags, synopsis, args)
 	if err != nil {
@@ -46,7 +46,7 @@ func benchmark(ctx context.Context, c *console, args []string) error {
 	if saved {
 		err = out.fromSaved(&t)
 	} else {
-		err = out.fromDevice(ctx, &t, *tuning)
+		err = out.fromDevice(ctx, &t, *tuning || t.schedule != nil)
 	}
 	if len(out.rows) == 0 || ctx.Err() != nil {
 		return err
@@ -55,14 +55,14 @@ func benchmark(ctx context.Context, c *console, args []string) error {
 	if *peer != "" && len(ratios) == 0 {
 		return errors.Join(err, fmt.Errorf("%s names none of these problems", *peer))
 	}
-	if *chart == "" || err != nil {
+	if *chart == "" {
 		return err
 	}
 	svg := ratios.Chart(cmp.Or(*title, "Speed-up over "+strings.TrimSuffix(filepath.Base(*peer), ".tsv")))
-	return cmdline.WriteOutput(*chart, c.stdout, func(w io.Writer) error {
+	return errors.Join(err, cmdline.WriteOutput(*chart, c.stdout, func(w io.Writer) error {
 		_, err := io.WriteString(w, svg)
 		return err
-	})
+	}))
 }
 
 func readTimings(c *console, path string) ([]bench.Timing, error) {
@@ -78,7 +78,7 @@ func (out *sheet) fromDevice(ctx context.Context, t *timingFlags, tuning bool) e
 	if err != nil {
 		return err
 	}
-	defer s.device.Close()
+	defer s.close()
 	out.begin(s.method(), s.nameWidth())
 	return s.each(ctx, func(o tune.Outcome) { out.add(o.Measurement) })
 }
@@ -90,10 +90,10 @@ func (out *sheet) fromSaved(t *timingFlags) error {
 		return cmp.Or(err, fmt.Errorf("no saved time has a name that matches '%v'", t.only))
 	}
 	longest := slices.MaxFunc(ours, func(a, b bench.Timing) int { return len(a.Name) - len(b.Name) })
-	out.timesOnly = true
+	out.timesOnly = !slices.ContainsFunc(ours, func(timing bench.Timing) bool { return savedRow(timing).Plan != "" })
 	out.begin("times from "+oneField(t.files[0]), max(len(longest.Name), len("problem")))
 	for _, timing := range ours {
-		out.add(bench.Measurement{Timing: timing})
+		out.addRow(savedRow(timing))
 	}
 	return nil
 }

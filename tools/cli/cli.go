@@ -37,7 +37,10 @@ func commands() []command {
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &console{tool: "convir", stdin: stdin, stdout: &stickyWriter{w: stdout}, stderr: stderr}
 	ctx = passes.WithWarnings(ctx, func(warning *ir.Diagnostic) { c.warn(warning) })
-	err := c.dispatch(ctx, args)
+	err := c.resume()
+	if err == nil {
+		err = c.dispatch(ctx, args)
+	}
 	switch {
 	case ctx.Err() != nil && err != nil:
 		err = errors.New("interrupted")
@@ -88,6 +91,8 @@ type console struct {
 	stdout *stickyWriter
 	stderr io.Writer
 
+	checkpoint checkpoint
+
 	mutex  sync.Mutex
 	warned map[string]bool
 }
@@ -96,9 +101,14 @@ type console struct {
 type stickyWriter struct {
 	w   io.Writer
 	err error
+	// muted drops what an earlier process has printed already.
+	muted bool
 }
 
 func (s *stickyWriter) Write(p []byte) (n int, _ error) {
+	if s.muted {
+		return len(p), nil
+	}
 	if s.err == nil {
 		n, s.err = s.w.Write(p)
 	}

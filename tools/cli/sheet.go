@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/convir/convir/codegen/bench"
@@ -39,17 +40,53 @@ func (out *sheet) begin(method string, nameWidth int) {
 	if out.method, out.nameWidth = method, nameWidth; out.format == "json" {
 		return
 	}
-	out.printf("# %s\n", method)
+	out.remark(method)
 	first := "problem"
 	if out.format == "tsv" {
 		first = "# problem"
 	}
 	out.line(first, "us", []string{"TFLOP/s", "GB/s", "of floor"}, []string{"peer us", "speed-up"}, "plan")
+	if out.format == "markdown" {
+		out.line("---", "--:", []string{"--:", "--:", "--:"}, []string{"--:", "--:"}, "---")
+	}
+}
+
+// remark prints a line that is no row.
+func (out *sheet) remark(text string) {
+	if out.format != "markdown" {
+		out.printf("# %s\n", text)
+	} else if len(out.rows) == 0 {
+		out.printf("%s\n\n", markdownText.Replace(text))
+	} else {
+		out.printf("\n%s\n", markdownText.Replace(text))
+	}
+}
+
+var markdownText = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "`", "\\`", "<", `\<`, "[", `\[`, "&", `\&`)
+
+const notVerified = " (not verified)"
+
+// savedRow recovers what it can from a row of a TSV file: all of it, if this tool wrote the file.
+func savedRow(t bench.Timing) row {
+	r := row{Name: t.Name, Microseconds: t.Microseconds}
+	if len(t.Rest) != 4 && len(t.Rest) != 6 {
+		return r
+	}
+	number := func(field string) float64 {
+		x, _ := strconv.ParseFloat(strings.TrimSuffix(field, "%"), 64) // "-" is 0, for unknown
+		return x
+	}
+	plan, unverified := strings.CutSuffix(t.Rest[len(t.Rest)-1], notVerified)
+	r.TFLOPS, r.GBPS, r.FloorShare, r.Plan, r.Verified = number(t.Rest[0]), number(t.Rest[1]), number(t.Rest[2])/100, plan, !unverified
+	return r
 }
 
 func (out *sheet) add(m bench.Measurement) {
-	r := row{Name: m.Name, Microseconds: m.Microseconds, TFLOPS: m.TFLOPS(), GBPS: m.GBPS(), FloorShare: m.Floor / m.Microseconds, Plan: m.Plan, Verified: m.Verified}
-	for _, ratio := range bench.Compare([]bench.Timing{m.Timing}, out.peer) {
+	out.addRow(row{Name: m.Name, Microseconds: m.Microseconds, TFLOPS: m.TFLOPS(), GBPS: m.GBPS(), FloorShare: m.Floor / m.Microseconds, Plan: m.Plan, Verified: m.Verified})
+}
+
+func (out *sheet) addRow(r row) {
+	for _, ratio := range bench.Compare([]bench.Timing{{Name: r.Name, Microseconds: r.Microseconds}}, out.peer) {
 		r.Peer, r.Speedup = ratio.Peer, ratio.Speedup()
 	}
 	if out.rows = append(out.rows, r); out.format == "json" {
@@ -57,7 +94,7 @@ func (out *sheet) add(m bench.Measurement) {
 	}
 	plan := cmp.Or(r.Plan, "-")
 	if !r.Verified {
-		plan += " (not verified)"
+		plan += notVerified
 	}
 	out.line(r.Name, known("%.2f", r.Microseconds),
 		[]string{known("%.3f", r.TFLOPS), known("%.1f", r.GBPS), known("%.0f%%", 100*r.FloorShare)},
@@ -80,8 +117,15 @@ func (out *sheet) line(name, time string, rates, ratios []string, plan string) {
 		ratios = nil
 	}
 	numbers := slices.Concat([]string{time}, rates, ratios)
-	if out.format == "tsv" {
-		out.printf("%s\n", strings.Join(slices.Concat([]string{name}, numbers, last), "\t"))
+	switch fields := slices.Concat([]string{name}, numbers, last); out.format {
+	case "tsv":
+		out.printf("%s\n", strings.Join(fields, "\t"))
+		return
+	case "markdown":
+		for i, field := range fields {
+			fields[i] = markdownText.Replace(field)
+		}
+		out.printf("| %s |\n", strings.Join(fields, " | "))
 		return
 	}
 	for i, number := range numbers {
@@ -116,7 +160,8 @@ func (out *sheet) finish() bench.Ratios {
 		}{out.method, out.rows, means, mean})
 	} else if len(ratios) > 0 {
 		worst := slices.MinFunc(ratios, func(a, b bench.Ratio) int { return cmp.Compare(a.Speedup(), b.Speedup()) })
-		out.printf("# %s\n# geometric mean %.2fx over %d; worst %.2fx (%s)\n", strings.Join(words, "  "), mean, len(ratios), worst.Speedup(), worst.Name)
+		out.remark(strings.Join(words, ", "))
+		out.remark(fmt.Sprintf("geometric mean %.2fx over %d; worst %.2fx (%s)", mean, len(ratios), worst.Speedup(), worst.Name))
 	}
 	return ratios
 }

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/convir/convir/codegen/bench"
@@ -20,7 +23,8 @@ type timingFlags struct {
 	deviceFlags
 
 	candidates         uint
-	budget             time.Duration
+	schedule           *regexp.Regexp
+	budget, patience   time.Duration
 	verbose, verifyAll bool
 }
 
@@ -29,7 +33,12 @@ func (t *timingFlags) parse(c *console, flags *flag.FlagSet, synopsis string, ar
 	t.checkFlags.define(flags)
 	t.deviceFlags.define(flags)
 	flags.UintVar(&t.candidates, "candidates", tune.DefaultCandidates, "tuning tries this `number` of plans for each contraction")
-	flags.DurationVar(&t.budget, "budget", 0, "tuning starts no more plans for a problem after this `time`, such as 30s")
+	flags.DurationVar(&t.budget, "budget", 0, "tuning spends about this `time` on each problem, such as 5s")
+	flags.DurationVar(&t.patience, "kernel-timeout", time.Minute, "give up on a GPU kernel that has run for this `time`")
+	flags.Func("schedule", "tuning tries only the plans that match this `regexp`, such as ^gemm", func(text string) (err error) {
+		t.schedule, err = regexp.Compile(text)
+		return err
+	})
 	flags.BoolVar(&t.verbose, "verbose", false, "tuning prints a line for each plan: problem, plan, microseconds and rank")
 	flags.BoolVar(&t.verifyAll, "verify-all", false, "tuning verifies every plan, and fails if any is wrong or does not compile")
 	return t.problemFlags.parse(c, flags, synopsis, args)
@@ -60,6 +69,9 @@ func (t *timingFlags) open(ctx context.Context, c *console, tuning bool) (*timin
 	}
 	s := &timing{console: c, device: device, runner: bench.NewRunner(device)}
 	s.runner.Seed, s.runner.Thresholds = t.seed, t.thresholds
+	if s.runner.Meaningful() && !s.runner.OnHost() {
+		s.runner.Patience = t.patience
+	}
 	var db *tune.Database
 	if db, s.database, err = t.apply(c, &s.runner.Options); err == nil {
 		s.problems, err = t.forArch(inputs, device.Info().Arch)
@@ -76,7 +88,7 @@ func (t *timingFlags) open(ctx context.Context, c *console, tuning bool) (*timin
 		}
 	}
 	if tuning {
-		s.tuner = &tune.Tuner{Database: db, Candidates: int(t.candidates), Budget: t.budget, VerifyAll: t.verifyAll, Progress: s.progress(t.verbose)}
+		s.tuner = &tune.Tuner{Database: db, Candidates: int(t.candidates), Only: t.schedule, Budget: t.budget, VerifyAll: t.verifyAll, Progress: s.progress(t.verbose)}
 		if !s.runner.Meaningful() {
 			s.tuner.Database, s.database = nil, "none"
 		}
@@ -98,7 +110,7 @@ func (s *timing) progress(verbose bool) func(tune.Attempt) {
 		default:
 			select {
 			case <-ticks:
-				s.notef("tuning %s: plan %d of %d", a.Name, a.Rank+1, a.Of)
+				s.notef("tuning %s", a.Name)
 			default:
 			}
 		}
@@ -108,8 +120,13 @@ func (s *timing) progress(verbose bool) func(tune.Attempt) {
 // each measures the problems, tuning them first if there is a tuner, and shows the outcomes in order.
 // A problem that fails is reported, and fails the command once the others are done.
 func (s *timing) each(ctx context.Context, show func(tune.Outcome)) error {
-	failed := failures{console: s.console, of: len(s.problems)}
-	err := bench.Each(ctx, s.runner, s.problems,
+	state := &s.checkpoint
+	for _, outcome := range state.Shown {
+		show(outcome)
+	}
+	s.stdout.muted, s.runner.Faults = false, state.Faults
+	failed := failures{console: s.console, count: state.Failed, of: len(s.problems)}
+	err := bench.Each(ctx, s.runner, s.problems[state.Done:],
 		func(ctx context.Context, trial *bench.Trial) (outcome tune.Outcome, err error) {
 			if s.tuner != nil {
 				return s.tuner.Tune(ctx, trial)
@@ -118,17 +135,26 @@ func (s *timing) each(ctx context.Context, show func(tune.Outcome)) error {
 			return outcome, err
 		},
 		func(p bench.Problem, outcome tune.Outcome, err error) error {
-			if err == nil {
+			if state.Done++; err == nil {
+				state.Shown = append(state.Shown, outcome)
 				if show(outcome); outcome.Failed > 0 && s.tuner.VerifyAll {
 					err = fmt.Errorf("%d of %d plans failed", outcome.Failed, outcome.Tried)
 				}
 			}
 			return failed.note(p.Name, err)
 		})
-	if err != nil {
-		return err
+	if fault, lost := errors.AsType[*bench.Fault](err); lost {
+		s.device, state.Failed, state.Faults = nil, failed.count, append(state.Faults, *fault)
+		return s.restart(fault)
 	}
-	return failed.err()
+	return cmp.Or(err, failed.err())
+}
+
+// close releases the device, unless a fault has made that hopeless.
+func (s *timing) close() {
+	if s.device != nil {
+		s.device.Close()
+	}
 }
 
 // method says in a line what the times were taken on, and what they mean.

@@ -16,7 +16,7 @@ func tuneProblems(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer s.device.Close()
+	defer s.close()
 	if s.database == "none" {
 		c.notef("winners will not be saved")
 	} else {
@@ -25,6 +25,6 @@ func tuneProblems(ctx context.Context, c *console, args []string) error {
 	width := s.nameWidth()
 	c.printf("# %s\n%-*s %11s %11s %7s %6s  %s\n", s.method(), width, "problem", "default us", "tuned us", "gain", "tried", "plan")
 	return s.each(ctx, func(o tune.Outcome) {
-		c.printf("%-*s %11.2f %11.2f %6.2fx %6d  %s\n", width, o.Name, o.Untuned, o.Microseconds, o.Untuned/o.Microseconds, o.Tried, o.Plan)
+		c.printf("%-*s %11s %11.2f %7s %6d  %s\n", width, o.Name, known("%.2f", o.Untuned), o.Microseconds, known("%.2fx", o.Untuned/o.Microseconds), o.Tried, o.Plan)
 	})
 }

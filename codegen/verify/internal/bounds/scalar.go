@@ -52,7 +52,9 @@ func marginOf(name string, u float64) func(x float64) float64 {
 	case "arith.divf", "math.sqrt", "math.rsqrt":
 		return func(x float64) float64 { return 8 * u * math.Abs(x) }
 	case "math.exp", "math.exp2", "math.powf": // the rounding of the exponent is magnified
-		return func(x float64) float64 { return 8 * u * math.Abs(x) * (1 + math.Abs(math.Logb(max(math.Abs(x), 0x1p-1000)))/2) }
+		return func(x float64) float64 {
+			return 8 * u * math.Abs(x) * (1 + math.Abs(math.Logb(max(math.Abs(x), 0x1p-1000)))/2)
+		}
 	case "math.log", "math.log2", "math.tanh", "math.erf": // near their zeros the error is absolute
 		return func(x float64) float64 { return 8 * u * (1 + math.Abs(x)) }
 	case "arith.addf", "arith.subf", "arith.mulf", "math.fma":
