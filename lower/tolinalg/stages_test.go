@@ -77,11 +77,24 @@ func TestBackwardDataPhases(t *testing.T) {
 		if err := ir.Verify(module.Op); err != nil {
 			t.Fatal(err)
 		}
-		next := 0.0
-		p, err := migraphxtest.New(f, func(int, ir.Type) ir.Scalar { next++; return ir.FloatScalar(next * next) })
+		p, err := migraphxtest.New(f, func(arg, i int, _ ir.Type) ir.Scalar { return ir.FloatScalar(float64(arg + (i+2)*(i+3))) })
 		if err != nil {
 			t.Fatal(err)
 		}
+		checkStages(t, p, tolinalg.Pass{})
+	}
+}
+
+func TestElementwiseOpsOnEdgeValues(t *testing.T) {
+	elems := []ir.Type{ir.F32, ir.F64, ir.F16, ir.BF16, ir.F8E4M3FN, ir.F8E5M2, ir.F8E4M3FNUZ, ir.F4E2M1FN, ir.I8}
+	for _, bits := range []int{4, 8, 16, 32, 64} {
+		elems = append(elems, ir.IntType{Bits: bits, Sign: ir.Signed}, ir.IntType{Bits: bits, Sign: ir.Unsigned})
+	}
+	problems, err := migraphxtest.Edges(elems...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range problems {
 		checkStages(t, p, tolinalg.Pass{})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/migraphx"
 	"github.com/convir/convir/ir"
 )
@@ -72,13 +71,11 @@ func DrawShape(seed uint64, o Options) Shape { return newDrawer(seed, o).shape()
 
 // Draw returns a random convolution as the function @main: rank, sizes, window, direction, types, layouts and epilogue.
 //
-// Its floats are multiples of 1/4, so that sums in f32 are exact in any order. A bare convolution therefore has no slack.
+// Its arguments are [Quarters], so a bare convolution needs no slack.
 func Draw(seed uint64, o Options) (*Problem, error) {
 	d := newDrawer(seed, o)
-	module := ir.NewModule(ir.Location{})
-	f := fn.NewFunc(ir.AtEnd(module.Body(), module.Loc), "main", ir.Function(nil, nil))
-	d.b = ir.AtEnd(f.Body(), f.Loc)
-
+	f, b := newMain()
+	d.b = b
 	contraction := d.convolution
 	if d.Dot {
 		contraction = d.dot
@@ -88,17 +85,10 @@ func Draw(seed uint64, o Options) (*Problem, error) {
 		y, slack = d.epilogue(y), 2
 	}
 	y.SetType(d.layout(migraphx.TypeOf(y), false))
-	fn.NewReturn(d.b, y)
-	f.SetType(ir.Function(ir.TypesOf(f.Body().Args()), []ir.Type{y.Type()}))
-	if err := ir.Verify(module.Op); err != nil {
+	if err := finish(f, b, y); err != nil {
 		return nil, err
 	}
-	p, err := New(f, func(_ int, elem ir.Type) ir.Scalar {
-		if ir.IsFloat(elem) {
-			return ir.FloatScalar(float64(d.between(-4, 4)) / 4)
-		}
-		return ir.IntScalar(int64(d.between(-128, 127)))
-	})
+	p, err := New(f, Quarters(seed))
 	p.Slack = slack
 	return p, err
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/migraphx"
@@ -33,8 +34,36 @@ type Problem struct {
 	want [][]ir.Scalar
 }
 
-// New evaluates f, a function of a verified module. fill gives each element of its flat arguments.
-func New(f fn.Func, fill func(arg int, elem ir.Type) ir.Scalar) (*Problem, error) {
+// Fill gives element i of a flat argument.
+type Fill func(arg, i int, elem ir.Type) ir.Scalar
+
+// Quarters returns seeded random values: integers of int8's range, and multiples of 1/4 from -1 to 1.
+// Sums of their products are exact in f32, in any order.
+func Quarters(seed uint64) Fill {
+	random := rand.New(rand.NewPCG(seed, 0))
+	return func(_, _ int, elem ir.Type) ir.Scalar {
+		if ir.IsFloat(elem) {
+			return ir.FloatScalar(float64(random.IntN(9)-4) / 4)
+		}
+		return ir.IntScalar(random.Int64N(256) - 128)
+	}
+}
+
+// newMain starts a module with one function. Add arguments to its body, and then call finish.
+func newMain() (fn.Func, *ir.Builder) {
+	module := ir.NewModule(ir.Location{})
+	f := fn.NewFunc(ir.AtEnd(module.Body(), module.Loc), "main", ir.Function(nil, nil))
+	return f, ir.AtEnd(f.Body(), f.Loc)
+}
+
+func finish(f fn.Func, b *ir.Builder, result *ir.Value) error {
+	fn.NewReturn(b, result)
+	f.SetType(ir.Function(ir.TypesOf(f.Body().Args()), []ir.Type{result.Type()}))
+	return ir.Verify(f.Parent())
+}
+
+// New evaluates f, a function of a verified module.
+func New(f fn.Func, fill Fill) (*Problem, error) {
 	module := f.Op
 	for module.Parent() != nil {
 		module = module.Parent()
@@ -45,7 +74,7 @@ func New(f fn.Func, fill func(arg int, elem ir.Type) ir.Scalar) (*Problem, error
 		t := migraphx.TypeOf(v)
 		flat := make([]byte, t.FlatLen()*ir.Bytes(t.Elem()))
 		for i := range t.FlatLen() {
-			ir.Store(t.Elem(), flat, i, fill(arg, t.Elem()))
+			ir.Store(t.Elem(), flat, i, fill(arg, i, t.Elem()))
 		}
 		p.Inputs, p.Args = append(p.Inputs, t), append(p.Args, flat)
 		args = append(args, eval.Value{Tensor: eval.Stored(t, Logical(t, flat))})
