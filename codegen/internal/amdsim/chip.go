@@ -44,6 +44,14 @@ func chipNamed(name string) (chip, error) {
 	return c, nil
 }
 
+// counterLimit returns how many instructions of a queue can be outstanding.
+func (c chip) counterLimit(q queue) int {
+	if q == ldsQueue && c.generation == 9 {
+		return 15
+	}
+	return 63
+}
+
 // byteFloat returns the format that a mnemonic calls fp8 or bf8.
 func (c chip) byteFloat(name string) ir.FloatType {
 	if name == "bf8" {

@@ -87,6 +87,19 @@ func TestMissingWaits(t *testing.T) {
 	})
 }
 
+func TestFullCounterStandsInForAWait(t *testing.T) {
+	for later, want := range map[int]bool{62: true, 63: false} {
+		w := &wave{workgroup: &workgroup{kernel: &kernel{chip: must(chipNamed("gfx942"))(t)}}}
+		first := w.issue(vectorQueue, nil)
+		for range later {
+			w.issue(vectorQueue, nil)
+		}
+		if got := w.waits.pending(first); got != want {
+			t.Errorf("with %d loads behind it, the first is pending: %t, want %t", later, got, want)
+		}
+	}
+}
+
 func TestBadLaunches(t *testing.T) {
 	program := build(t, "gfx942", kernelText("k", ""))
 	for want, change := range map[string]func(*Dispatch){

@@ -38,6 +38,9 @@ func (t *waits) pending(k ticket) bool { return k.number > t.retired[k.queue] }
 // issue queues the present instruction, which will fill the given slots.
 func (w *wave) issue(q queue, fills []slot) ticket {
 	w.waits.issued[q]++
+	if q != scalarQueue { // a full counter stalls the wave until the oldest returns, and LLVM relies on that
+		w.waits.retired[q] = max(w.waits.retired[q], w.waits.issued[q]-w.chip.counterLimit(q))
+	}
 	k := ticket{w.waits.issued[q], int32(w.pc), q}
 	for _, s := range fills {
 		w.waits.loads[s] = k
