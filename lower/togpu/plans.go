@@ -9,6 +9,7 @@ import (
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
 	"github.com/convir/convir/lower/internal/schedule"
+	"github.com/convir/convir/lower/internal/schedule/direct"
 	"github.com/convir/convir/lower/internal/schedule/gemm"
 	"github.com/convir/convir/lower/internal/schedule/hopper"
 	"github.com/convir/convir/lower/target"
@@ -19,6 +20,7 @@ var schedules = []schedule.Schedule{
 	schedule.Plain,
 	gemm.Schedule,
 	hopper.Schedule,
+	direct.Slide,
 }
 
 // rockConfig matches the perf_config strings of rocMLIR.
