@@ -52,8 +52,8 @@ func (r *reader) alias(name span) ir.Attr {
 	return m.use(r, name.start)
 }
 
-func (p *parser) defineAlias(at span, value Attr) {
-	name, r := p.slice(at), p.reader(value.span)
+func (p *parser) defineAlias(at span, value span) {
+	name, r := p.slice(at), p.reader(value)
 	if strings.ContainsAny(name, ".<") {
 		p.failf(at.start, "an alias's name cannot hold '.' or '<'")
 	}
@@ -61,7 +61,7 @@ func (p *parser) defineAlias(at span, value Attr) {
 	if _, isLocation := p.locationAliases[name]; taken || isLocation {
 		p.failf(at.start, "redefinition of alias '%s'", name)
 	}
-	if name[0] == '#' && strings.HasPrefix(p.slice(value.span), "loc") {
+	if name[0] == '#' && strings.HasPrefix(p.slice(value), "loc") {
 		p.locationAliases[name] = r.location()
 		return
 	}
@@ -77,6 +77,15 @@ func (p *parser) defineAlias(at span, value Attr) {
 	m.expanded += value.end - value.start
 	p.aliases[name] = m
 }
+
+// aliasSyntax is what follows an alias's name.
+type aliasSyntax struct {
+	Value Attr `parser:"'=' @@"`
+}
+
+var aliasGrammar = NewGrammar[aliasSyntax]()
+
+func (s *aliasSyntax) Resolve(r *Resolver) { r.p.defineAlias(r.head, r.text(s.Value.run)) }
 
 // location reads loc(...). Of a name, a call site or a fusion, it keeps the first place in a file.
 func (r *reader) location() ir.Location {

@@ -32,7 +32,7 @@ func (s *genericSyntax) Resolve(r *Resolver) {
 		}
 	}
 	for _, l := range s.Successors {
-		r.state.Successors = append(r.state.Successors, r.p.blockNamed(l))
+		r.state.Successors = append(r.state.Successors, r.p.blockNamed(r.text(l.run)))
 	}
 	for _, region := range s.Regions {
 		r.Region(region)

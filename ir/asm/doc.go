@@ -30,9 +30,10 @@
 // A grammar covers what follows the op's name. It is made of literals ('to',
 // ':', '->'), the tokens Ident and String, other tagged structs, and the leaves
 // [Operand], [Operands], [Type], [Types], [ShortType], [Attr], [Dict], [Symbol],
-// [Int], [Ints], [Mixed] and [Region]. A leaf only records where its text is;
+// [Int], [Ints], [Mixed] and [Region]. A leaf only records which tokens it covers;
 // the [Resolver] gives it meaning. The zero leaf stands for one that was left out.
 //
+// A grammar may look at no more than four tokens past the end of its op.
 // All of "{...}" is a single token, and so is all of "tensor<...>", "dense<...>",
 // "#name<...>" and "!name<...>". Other angle brackets, as in "fastmath<fast>", are plain punctuation.
 package asm

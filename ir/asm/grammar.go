@@ -3,7 +3,6 @@ package asm
 import (
 	"errors"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/alecthomas/participle/v2"
@@ -37,6 +36,7 @@ type DialectScope interface {
 }
 
 // Syntax is a struct with participle tags that can say which op it stands for.
+// Ops that are written alike share one, so Resolve must not change it.
 type Syntax interface{ Resolve(*Resolver) }
 
 // Grammar reads one shape of op. Ops of the same shape share one.
@@ -76,30 +76,6 @@ func (g *Grammar) Check() error {
 	return err
 }
 
-// attempt is a grammar and the text, up to the end of the region, that it was run on.
-type attempt struct {
-	grammar *Grammar
-	text    span
-}
-
-// furthest returns err, or the error of a strict attempt that got at least as far.
-func (s *source) furthest(err error, attempts ...attempt) error {
-	for _, a := range attempts {
-		if a.grammar == nil {
-			continue
-		}
-		strict := s.window(a.text).read(func(tokens *lexer.PeekingLexer) error {
-			_, err := a.grammar.strict(tokens)
-			return err
-		})
-		ours, located := errors.AsType[participle.Error](err)
-		if theirs, ok := errors.AsType[participle.Error](strict); ok && located && theirs.Position().Offset >= ours.Position().Offset {
-			err = strict
-		}
-	}
-	return err
-}
-
 // tokenNames tells participle the tokens that tags may name. The tokens themselves come from a window.
 type tokenNames struct{}
 
@@ -108,56 +84,3 @@ func (tokenNames) Symbols() map[string]lexer.TokenType {
 }
 
 func (tokenNames) Lex(string, io.Reader) (lexer.Lexer, error) { return nil, errors.ErrUnsupported }
-
-// expected is a leaf's complaint about the next token.
-func expected(tokens *lexer.PeekingLexer, what string) error {
-	return &participle.UnexpectedTokenError{Unexpected: *tokens.Peek(), Expect: "(" + what + ")"}
-}
-
-// failSyntax turns participle's error into a diagnostic that names only the next thing expected.
-func (s *source) failSyntax(err error, at int) {
-	unexpected, ok := errors.AsType[*participle.UnexpectedTokenError](err)
-	if !ok {
-		if located, ok := errors.AsType[participle.Error](err); ok {
-			s.failf(located.Position().Offset, "%s", located.Message())
-		}
-		s.failf(at, "%v", err)
-	}
-	what := strings.Trim(unexpected.Expect, "()")
-	if what == "" {
-		unexpected.Unexpected.Value = "" // so that the input cannot be mistaken for the message
-		_, rest, _ := strings.Cut(unexpected.Message(), "(expected ")
-		what = describe(rest)
-	}
-	s.failExpected(unexpected.Position().Offset, what)
-}
-
-// describe puts the first item of a grammar, as participle spells it, into words.
-func describe(ebnf string) string {
-	first, _, _ := strings.Cut(strings.TrimLeft(ebnf, "("), " ")
-	if literal, quoted := strings.CutPrefix(first, `"`); quoted {
-		literal, _, _ = strings.Cut(literal, `"`)
-		return "'" + literal + "'"
-	}
-	switch strings.TrimRight(first, ")?*+") {
-	case "Operand", "Operands":
-		return "an SSA value"
-	case "Type", "Types", "ShortType":
-		return "a type"
-	case "Attr":
-		return "an attribute"
-	case "Dict", "Region":
-		return "'{'"
-	case "Symbol":
-		return "a symbol name"
-	case "Int":
-		return "an integer"
-	case "Ints", "Mixed":
-		return "'['"
-	case "<ident>":
-		return "a keyword"
-	case "<string>":
-		return "a string"
-	}
-	return "more of this op"
-}

@@ -14,23 +14,23 @@ import (
 // The leaves of grammars. Each Parse method implements participle.Parseable.
 type (
 	// Operand is the name of a value, at a use or a definition: %x.
-	Operand struct{ span }
+	Operand struct{ run }
 	// Operands is one or more names with commas between. It leaves a comma that no name follows.
 	Operands struct{ List []Operand }
 	// Type is any type, a function type included.
-	Type struct{ span }
+	Type struct{ run }
 	// Types is one or more types with commas between. It leaves a comma that no type follows.
 	Types struct{ List []Type }
 	// ShortType is a type that may have dropped its name: <4xf32, 1> for !migraphx.shaped<4xf32, 1>.
-	ShortType struct{ span }
+	ShortType struct{ run }
 	// Attr is any attribute. A number or dense<...> takes the ": type" after it, if there is one.
-	Attr struct{ span }
+	Attr struct{ run }
 	// Dict is a dictionary of attributes: {a = 1, b}.
-	Dict struct{ span }
+	Dict struct{ run }
 	// Region is a region with its braces.
-	Region struct{ span }
+	Region struct{ run }
 	// Symbol is a symbol's name or a reference to one: @f, @kernels::@f.
-	Symbol struct{ span }
+	Symbol struct{ run }
 	// Int is an integer, perhaps negative.
 	Int int
 	// Ints is integers in square brackets: [1, 2]. List is not nil when it was written.
@@ -41,18 +41,17 @@ type (
 		Dynamic []Operand
 	}
 
-	label    struct{ span } // ^bb0
-	location struct{ span } // loc(...)
+	label    struct{ run } // ^bb0
+	location struct{ run } // loc(...)
 )
 
-func spanOf(t *lexer.Token) span { return span{t.Pos.Offset, t.Pos.Offset + len(t.Value)} }
-
 // take consumes one token of the given kind.
-func (s *span) take(tokens *lexer.PeekingLexer, kind lexer.TokenType) error {
+func (r *run) take(tokens *lexer.PeekingLexer, kind lexer.TokenType) error {
 	if tokens.Peek().Type != kind {
 		return participle.NextMatch
 	}
-	*s = spanOf(tokens.Next())
+	number := tokens.Next().Pos.Offset
+	*r = run{number, number + 1}
 	return nil
 }
 
@@ -66,13 +65,12 @@ func accept(tokens *lexer.PeekingLexer, text string) bool {
 }
 
 // cover runs skip and records the tokens that it consumed.
-func (s *span) cover(tokens *lexer.PeekingLexer, skip func(*lexer.PeekingLexer) error) error {
-	first := tokens.RawCursor()
+func (r *run) cover(tokens *lexer.PeekingLexer, skip func(*lexer.PeekingLexer) error) error {
+	first := tokens.Cursor()
 	if err := skip(tokens); err != nil {
 		return err
 	}
-	taken := tokens.Range(first, tokens.RawCursor())
-	*s = span{taken[0].Pos.Offset, spanOf(&taken[len(taken)-1]).end}
+	*r = run{first, tokens.Cursor()}
 	return nil
 }
 
@@ -124,6 +122,8 @@ func skipNested(tokens *lexer.PeekingLexer, opener, closer string) error {
 		switch t := tokens.Next(); {
 		case t.EOF():
 			return participle.Errorf(start, "this '%s' has no closing '%s'", opener, closer)
+		case t.Value == opener && depth == MaxDepth:
+			return participle.Errorf(t.Pos, tooDeep, MaxDepth)
 		case t.Value == opener:
 			depth++
 		case t.Value == closer:
@@ -164,7 +164,7 @@ func skipType(tokens *lexer.PeekingLexer) error {
 }
 
 func skipSymbol(tokens *lexer.PeekingLexer) error {
-	var name span
+	var name run
 	err := name.take(tokens, tokenSymbol)
 	for err == nil && accept(tokens, "::") {
 		err = required(tokens, name.take(tokens, tokenSymbol), "a symbol name")
@@ -177,7 +177,7 @@ func skipAttr(tokens *lexer.PeekingLexer) error {
 		return expected(tokens, "a number")
 	}
 	switch t := tokens.Peek(); {
-	case t.Type == tokenInt, t.Type == tokenFloat, t.Type == tokenAttrOf && strings.HasPrefix(t.Value, "dense"):
+	case t.Type == tokenInt, t.Type == tokenFloat, t.Type == tokenDense:
 		if tokens.Next(); accept(tokens, ":") {
 			return required(tokens, skipType(tokens), "a type")
 		}
@@ -261,8 +261,8 @@ func (l *Ints) Parse(tokens *lexer.PeekingLexer) error {
 func (m *Mixed) Parse(tokens *lexer.PeekingLexer) error {
 	return squareList(tokens, "an integer or an SSA value", func() (err error) {
 		n := Int(ir.Dynamic)
-		if tokens.Peek().Type == tokenValue {
-			m.Dynamic = append(m.Dynamic, Operand{spanOf(tokens.Next())})
+		if value := new(Operand); value.Parse(tokens) == nil {
+			m.Dynamic = append(m.Dynamic, *value)
 		} else {
 			err = n.Parse(tokens)
 		}

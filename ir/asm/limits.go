@@ -9,11 +9,13 @@ const (
 	MaxRank     = 64
 	MaxElements = 1 << 48 // in one shaped type
 
-	maxOpTokens       = 1 << 19 // in one op, not counting its regions and dictionaries
+	maxOpTokens       = 1 << 20 // in one op, not counting its regions and dictionaries
 	maxAliasExpansion = 1 << 22 // bytes that one alias may take from other aliases
 	maxFileExpansion  = 1 << 28 // bytes that all uses of aliases may stand for
 	maxAffineOperands = 1 << 10 // in one affine expression, and variables in one map
 )
+
+const tooDeep = "nesting is deeper than the limit of %d levels"
 
 // checkShape refuses the sizes that later arithmetic could overflow on.
 func (s *source) checkShape(at int, t ir.Shaped) {
@@ -36,6 +38,6 @@ func (s *source) checkRank(at, rank int) {
 
 func (s *source) checkDepth(at, depth int) {
 	if depth > MaxDepth {
-		s.failf(at, "nesting is deeper than the limit of %d levels", MaxDepth)
+		s.failf(at, tooDeep, MaxDepth)
 	}
 }

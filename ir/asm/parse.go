@@ -32,6 +32,9 @@ type parser struct {
 	locationAliases map[string]ir.Location
 	relocations     []relocation
 
+	memos map[*Grammar]*memo
+	spare [][]token // windows' buffers
+
 	scope           *scope
 	defaultDialects []string // of the enclosing ops, outermost first
 }
@@ -111,6 +114,7 @@ func newParser(s *source, options Options) *parser {
 		aliases:           map[string]measured[ir.Attr]{},
 		files:             map[string]*ir.Source{s.file.Name: s.file},
 		locationAliases:   map[string]ir.Location{},
+		memos:             map[*Grammar]*memo{},
 		defaultDialects:   []string{"builtin"},
 	}
 	for _, d := range options.Dialects {

@@ -35,7 +35,7 @@ func (r *reader) attrOfType(implied ir.Type) ir.Attr {
 		return r.dict(t.span)
 	case t.kind == tokenHash:
 		return r.namedAttr(t)
-	case t.kind == tokenAttrOf:
+	case t.kind == tokenDense, t.kind == tokenAttrOf:
 		return r.builtinAttr(t, implied)
 	case t.kind == tokenLoc:
 		r.failf(t.start, "a location cannot be an attribute's value")
@@ -95,7 +95,7 @@ func (r *reader) symbol() ir.SymbolAttr {
 // namedAttr reads #alias, or keeps the spelling of #dialect.name<body>.
 func (r *reader) namedAttr(t token) ir.Attr {
 	name, body := r.split(t)
-	if !body.Present() && !strings.Contains(name, ".") {
+	if !body.present() && !strings.Contains(name, ".") {
 		return r.alias(t.span)
 	}
 	// Modules from MIGraphX and rocMLIR carry attributes of rock and mhal, which mean nothing here.

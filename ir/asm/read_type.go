@@ -142,7 +142,7 @@ func (r *reader) memrefAttrs(t ir.MemRefType) ir.MemRefType {
 // namedType reads !alias, !dialect.name or !dialect.name<body>.
 func (r *reader) namedType(t token) ir.Type {
 	name, body := r.split(t)
-	if !body.Present() && !strings.Contains(name, ".") {
+	if !body.present() && !strings.Contains(name, ".") {
 		return r.alias(t.span).(ir.TypeAttr).Type
 	}
 	if def, ok := r.p.typeDefs[name[1:]]; ok {
@@ -156,7 +156,7 @@ func (r *reader) namedType(t token) ir.Type {
 }
 
 func (r *reader) dialectType(def ir.TypeDef, at int, body span) ir.Type {
-	if body.Present() {
+	if body.present() {
 		body = body.inside()
 	}
 	text := r.slice(body)

@@ -15,10 +15,14 @@ type Resolver struct {
 	Def *ir.OpDef   // of the op being read, for a grammar that several share
 	Loc ir.Location // of its name
 
-	p     *regionParser
-	state ir.State
-	attrs ir.DictAttr // the first dictionary; most ops have no other attributes
+	p      *regionParser
+	head   span    // the op's name
+	tokens []token // after head
+	state  ir.State
+	attrs  ir.DictAttr // the first dictionary; most ops have no other attributes
 }
+
+func (r *Resolver) text(leaf run) span { return leaf.in(r.tokens) }
 
 func (r *Resolver) op() *ir.Op {
 	if r.attrs.Len() == 0 {
@@ -43,8 +47,9 @@ func (r *Resolver) Type(t Type) ir.Type {
 	if !t.Present() {
 		return nil
 	}
-	text := r.p.reader(t.span)
-	return remember(text, r.p.types, t.span, text.onlyType)
+	at := r.text(t.run)
+	text := r.p.reader(at)
+	return remember(text, r.p.types, at, text.onlyType)
 }
 
 // Types returns the types that a list spells.
@@ -60,7 +65,7 @@ func (r *Resolver) Types(list Types) []ir.Type {
 func TypeAs[T ir.Type](r *Resolver, t Type, what string) T {
 	resolved, ok := r.Type(t).(T)
 	if !ok {
-		r.p.failf(t.start, "expected %s, not %v", what, r.Type(t))
+		r.p.failf(r.text(t.run).start, "expected %s, not %v", what, r.Type(t))
 	}
 	return resolved
 }
@@ -69,14 +74,15 @@ func TypeAs[T ir.Type](r *Resolver, t Type, what string) T {
 // A bare <...> is the body of the dialect type with the given name, such as "migraphx.shaped".
 func (r *Resolver) ShortType(t ShortType, name string) ir.Type {
 	def, known := r.p.typeDefs[name]
-	if !t.Present() || r.p.text[t.start] != '<' || !known {
+	at := r.text(t.run)
+	if !t.Present() || r.p.text[at.start] != '<' || !known {
 		return r.Type(Type(t))
 	}
 	if r.p.shortTypes[name] == nil {
 		r.p.shortTypes[name] = map[string]measured[ir.Type]{}
 	}
-	text := r.p.reader(t.span)
-	return remember(text, r.p.shortTypes[name], t.span, func() ir.Type { return text.dialectType(def, t.start, t.span) })
+	text := r.p.reader(at)
+	return remember(text, r.p.shortTypes[name], at, func() ir.Type { return text.dialectType(def, at.start, at) })
 }
 
 // Attr returns the attribute that a spells, or nil if it was left out.
@@ -87,7 +93,7 @@ func (r *Resolver) AttrOfType(a Attr, t ir.Type) ir.Attr {
 	if !a.Present() {
 		return nil
 	}
-	return r.p.reader(a.span).attrOfType(t)
+	return r.p.reader(r.text(a.run)).attrOfType(t)
 }
 
 // Dict returns the dictionary that d spells, which is empty if it was left out.
@@ -95,11 +101,12 @@ func (r *Resolver) Dict(d Dict) ir.DictAttr {
 	if !d.Present() {
 		return ir.DictAttr{}
 	}
-	return r.p.reader(d.span).dict(d.span)
+	at := r.text(d.run)
+	return r.p.reader(at).dict(at)
 }
 
 // Symbol returns the reference that s spells.
-func (r *Resolver) Symbol(s Symbol) ir.SymbolAttr { return r.p.reader(s.span).symbol() }
+func (r *Resolver) Symbol(s Symbol) ir.SymbolAttr { return r.p.reader(r.text(s.run)).symbol() }
 
 // SymbolName gives the op the name that s spells, unless it was left out.
 func (r *Resolver) SymbolName(s Symbol) {
@@ -108,7 +115,7 @@ func (r *Resolver) SymbolName(s Symbol) {
 	}
 	path := r.Symbol(s).Path()
 	if len(path) > 1 {
-		r.p.failf(s.start, "a symbol's own name cannot hold '::'")
+		r.p.failf(r.text(s.run).start, "a symbol's own name cannot hold '::'")
 	}
 	r.Set(ir.SymbolName, ir.StringAttr(path[0]))
 }
@@ -118,7 +125,7 @@ func (r *Resolver) SymbolName(s Symbol) {
 func (r *Resolver) Operands(t ir.Type, operands ...Operand) {
 	for _, o := range operands {
 		if o.Present() {
-			r.state.Operands = append(r.state.Operands, r.p.use(o, t))
+			r.state.Operands = append(r.state.Operands, r.p.use(r.text(o.run), t))
 		}
 	}
 }
@@ -197,9 +204,9 @@ func (r *Resolver) Region(text Region, args ...Binding) *ir.Region {
 		if len(args) > 0 {
 			p.block = ir.NewBlock()
 			p.region.Append(p.block)
-			p.addArgs(args)
+			p.addArgs(r, args)
 		}
-		p.statements(text.inside())
+		p.statements(r.text(text.run).inside())
 		p.scope.forget(visible)
 	}
 	outer := p.defaultDialects

@@ -21,7 +21,8 @@ const (
 	tokenBang                   // !alias, !dialect.name<...>
 	tokenBraces                 // {...}
 	tokenTypeOf                 // tensor<...> and its like
-	tokenAttrOf                 // dense<...> and its like
+	tokenDense                  // dense<...>
+	tokenAttrOf                 // array<...> and its like
 	tokenLoc                    // loc(...)
 )
 
@@ -166,7 +167,9 @@ func (s *scanner) word() lexer.TokenType {
 	switch s.text[start:s.pos] {
 	case "tensor", "memref", "vector", "complex", "tuple":
 		kind = tokenTypeOf
-	case "dense", "array", "affine_map", "strided", "affine_set", "sparse", "dense_resource":
+	case "dense":
+		kind = tokenDense
+	case "array", "affine_map", "strided", "affine_set", "sparse", "dense_resource":
 		kind = tokenAttrOf
 	case "loc":
 		kind, opener, closer = tokenLoc, '(', ')'
@@ -202,7 +205,9 @@ func (s *scanner) skipString() {
 	for s.pos++; s.pos < s.end && s.text[s.pos] != '\n'; s.pos++ {
 		switch s.text[s.pos] {
 		case '\\':
-			s.pos++
+			if s.at(1) != '\n' {
+				s.pos++
+			}
 		case '"':
 			s.pos++
 			return

@@ -23,7 +23,7 @@ type definition struct {
 }
 
 type forwardUse struct {
-	use                Operand
+	use                span
 	placeholder, value *ir.Value
 }
 
@@ -34,7 +34,7 @@ func (p *parser) isolated(parse func()) {
 	parse()
 	for _, f := range p.scope.forward {
 		if f.value == nil {
-			p.failf(f.use.start, "use of undeclared SSA value name '%s'", p.slice(f.use.span))
+			p.failf(f.use.start, "use of undeclared SSA value name '%s'", p.slice(f.use))
 		}
 		f.placeholder.ReplaceUses(f.value)
 	}
@@ -49,8 +49,8 @@ func (s *scope) forget(count int) {
 	s.order = s.order[:count]
 }
 
-func (p *parser) define(o Operand, first *ir.Value, count int) {
-	s, name := p.scope, p.slice(o.span)
+func (p *parser) define(o span, first *ir.Value, count int) {
+	s, name := p.scope, p.slice(o)
 	if strings.Contains(name, "#") {
 		p.failf(o.start, "a definition cannot have a result number")
 	}
@@ -66,9 +66,9 @@ func (p *parser) define(o Operand, first *ir.Value, count int) {
 }
 
 // use returns the value that o names, which must have type t. If t is nil, the value must be defined already.
-func (p *parser) use(o Operand, t ir.Type) *ir.Value {
+func (p *parser) use(o span, t ir.Type) *ir.Value {
 	s := p.scope
-	name, _, _ := strings.Cut(p.slice(o.span), "#")
+	name, _, _ := strings.Cut(p.slice(o), "#")
 	if d, ok := s.visible[name]; ok {
 		return p.pick(d, o, t)
 	}
@@ -83,9 +83,9 @@ func (p *parser) use(o Operand, t ir.Type) *ir.Value {
 	return f.placeholder
 }
 
-func (p *parser) pick(d definition, o Operand, t ir.Type) *ir.Value {
+func (p *parser) pick(d definition, o span, t ir.Type) *ir.Value {
 	v := d.first
-	if name, digits, numbered := strings.Cut(p.slice(o.span), "#"); numbered {
+	if name, digits, numbered := strings.Cut(p.slice(o), "#"); numbered {
 		number, err := strconv.Atoi(digits)
 		if err != nil || number >= d.count {
 			p.failf(o.start, "'%s' names %d value(s), so it has no #%s", name, d.count, digits)
@@ -95,7 +95,7 @@ func (p *parser) pick(d definition, o Operand, t ir.Type) *ir.Value {
 		}
 	}
 	if t != nil && v.Type() != t {
-		fail(p.locate(o.start).Errorf("use of value '%s' expects different type than prior uses: '%v' vs '%v'", p.slice(o.span), t, v.Type()).
+		fail(p.locate(o.start).Errorf("use of value '%s' expects different type than prior uses: '%v' vs '%v'", p.slice(o), t, v.Type()).
 			Notef(p.locate(d.at), "defined here"))
 	}
 	return v

@@ -10,8 +10,7 @@ import (
 // span is a range of bytes in the source. The zero span stands for text that was left out.
 type span struct{ start, end int }
 
-// Present reports whether this part was written.
-func (s span) Present() bool { return s.end > 0 }
+func (s span) present() bool { return s.end > 0 }
 
 // inside returns the span without its first and last byte, which are brackets.
 func (s span) inside() span { return span{s.start + 1, s.end - 1} }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/convir/convir/ir"
@@ -21,11 +20,6 @@ type regionParser struct {
 	labels map[string]*labelled
 }
 
-type labelled struct {
-	block     *ir.Block
-	firstSeen int
-}
-
 // statement is an op, a block's header or an alias, before it is given meaning.
 type statement struct {
 	results []resultGroup
@@ -33,85 +27,85 @@ type statement struct {
 	def     *ir.OpDef
 	grammar *Grammar
 	syntax  Syntax
-	loc     location
-	alias   Attr
+	tokens  []token // that syntax was read from
+	loc     span
 }
 
 // resultGroup is %name, or %name:count.
 type resultGroup struct {
-	name  Operand
-	count Int
+	name  span
+	count int
 }
 
 func (p *regionParser) statements(text span) {
-	w := p.window(text)
+	w := &window{scanner: p.scan(text)}
+	if last := len(p.spare) - 1; last >= 0 {
+		w.buffer, p.spare = p.spare[last], p.spare[:last]
+	}
 	var s statement
-	read := func(tokens *lexer.PeekingLexer) error {
-		s = statement{results: s.results[:0]}
-		return p.read(&s, tokens)
-	}
-	for !w.Peek().EOF() {
+	for r := new(Resolver); w.peek(0).kind != lexer.EOF; w.discard() {
 		previous := attempt{s.grammar, span{s.head.end, text.end}}
-		if err := w.read(read); err != nil {
-			p.failSyntax(p.furthest(err, previous, attempt{s.grammar, span{s.head.end, text.end}}), s.head.start)
+		s = statement{results: s.results[:0]}
+		if err := p.read(&s, w); err != nil {
+			p.failSyntax(err, previous, attempt{s.grammar, span{s.head.end, text.end}})
 		}
-		switch s.head.kind {
-		case tokenHash, tokenBang:
-			p.defineAlias(s.head.span, s.alias)
-		case tokenLabel:
-			p.startBlock(label{s.head.span}, s.syntax)
-		default:
-			p.addOp(&s)
+		*r = Resolver{Def: s.def, Loc: p.locate(s.head.start), p: p, head: s.head.span, tokens: s.tokens}
+		if s.syntax.Resolve(r); s.def != nil {
+			p.addOp(r.op(), &s)
 		}
 	}
+	p.spare = append(p.spare, w.buffer[:0])
 	p.checkLabels()
 }
 
-// read takes one statement's tokens, and changes nothing but s.
-func (p *regionParser) read(s *statement, tokens *lexer.PeekingLexer) (err error) {
-	if err := s.readResults(tokens); err != nil {
+func (p *regionParser) read(s *statement, w *window) *syntaxError {
+	if err := s.readResults(w); err != nil {
 		return err
 	}
-	head := tokens.Peek()
-	s.head = token{head.Type, spanOf(head)}
-	switch isOp := len(s.results) > 0; {
-	case head.Type == tokenString:
+	s.head = w.take(1)[0]
+	switch kind, isOp := s.head.kind, len(s.results) > 0; {
+	case kind == tokenString:
 		s.def, s.grammar = p.genericDef(s.head.span), genericGrammar
-	case head.Type == tokenIdent:
+	case kind == tokenIdent:
 		s.def, s.grammar = p.customDef(s.head.span)
-	case head.Type == tokenLabel && !isOp && !p.isFile:
+	case kind == tokenLabel && !isOp && !p.isFile:
 		s.grammar = headerGrammar
-	case (head.Type == tokenHash || head.Type == tokenBang) && !isOp && p.isFile:
-		if tokens.Next(); !accept(tokens, "=") {
-			return expected(tokens, "'=' after an alias's name")
-		}
-		return required(tokens, s.alias.Parse(tokens), "an attribute or a type")
+	case (kind == tokenHash || kind == tokenBang) && !isOp && p.isFile:
+		s.grammar = aliasGrammar
 	default:
-		return participle.Errorf(head.Pos, "expected an operation's name")
+		return &syntaxError{at: s.head.start, message: "expected an operation's name"}
 	}
-	tokens.Next()
-	if s.syntax, err = s.grammar.parse(tokens); err == nil && s.def != nil && tokens.Peek().Type == tokenLoc {
-		err = s.loc.Parse(tokens)
+	if p.memos[s.grammar] == nil {
+		p.memos[s.grammar] = &memo{}
+	}
+	found, err := p.memos[s.grammar].match(w, s.grammar)
+	if s.syntax, s.tokens = found.syntax, w.take(found.tokens); s.def != nil && w.peek(0).kind == tokenLoc {
+		s.loc = w.take(1)[0].span
 	}
 	return err
 }
 
-func (s *statement) readResults(tokens *lexer.PeekingLexer) error {
-	if tokens.Peek().Type != tokenValue {
+func (s *statement) readResults(w *window) *syntaxError {
+	if w.peek(0).kind != tokenValue {
 		return nil
 	}
-	for len(s.results) == 0 || accept(tokens, ",") {
-		group := resultGroup{count: 1}
-		if group.name.Parse(tokens) != nil {
-			return expected(tokens, "an SSA value")
+	for len(s.results) == 0 || w.accept(",") {
+		if w.peek(0).kind != tokenValue {
+			return w.expected("an SSA value")
 		}
-		if accept(tokens, ":") && (group.count.Parse(tokens) != nil || group.count < 1 || group.count > MaxFileSize) {
-			return expected(tokens, "a positive number of results")
+		group := resultGroup{name: w.take(1)[0].span, count: 1}
+		if w.accept(":") {
+			count, err := parseMagnitude(w.slice(w.peek(0).span))
+			if err != nil || count < 1 || count > MaxFileSize {
+				return w.expected("a positive number of results")
+			}
+			w.take(1)
+			group.count = int(count)
 		}
 		s.results = append(s.results, group)
 	}
-	if !accept(tokens, "=") {
-		return expected(tokens, "'=' after SSA name")
+	if !w.accept("=") {
+		return w.expected("'=' after SSA name")
 	}
 	return nil
 }
@@ -154,89 +148,25 @@ func (p *parser) failUnknownOp(at int, name string) {
 	p.failf(at, "unknown op '%s'%s", name, nearest.Hint(name, known))
 }
 
-func (p *regionParser) addOp(s *statement) {
+func (p *regionParser) addOp(op *ir.Op, s *statement) {
 	if p.block == nil {
 		p.block = ir.NewBlock()
 		p.region.Append(p.block)
 	}
-	r := Resolver{Def: s.def, Loc: p.locate(s.head.start), p: p}
-	s.syntax.Resolve(&r)
-	op := r.op()
 	p.block.Append(op)
-	if s.loc.Present() {
-		p.relocations = append(p.relocations, relocation{s.loc.span, func(loc ir.Location) { op.Loc = loc }})
+	if s.loc.present() {
+		p.relocations = append(p.relocations, relocation{s.loc, func(loc ir.Location) { op.Loc = loc }})
 	}
 	named := 0
 	for _, group := range s.results {
-		named += int(group.count)
+		named += group.count
 	}
 	if named > 0 && named != op.NumResults() {
 		p.failf(s.results[0].name.start, "operation defines %d results but was provided %d to bind", op.NumResults(), named)
 	}
 	next := 0
 	for _, group := range s.results {
-		p.define(group.name, op.Result(next), int(group.count))
-		next += int(group.count)
-	}
-}
-
-// headerSyntax is what follows a block's label.
-type headerSyntax struct {
-	Args []Arg `parser:"('(' (@@ (',' @@)*)? ')')? ':'"`
-}
-
-var headerGrammar = NewGrammar[headerSyntax]()
-
-func (s *headerSyntax) Resolve(r *Resolver) {
-	for _, arg := range s.Args {
-		if arg.Attrs.Present() {
-			r.p.failf(arg.Attrs.start, "a block's argument cannot have attributes")
-		}
-	}
-	r.p.addArgs(r.Bind(s.Args...))
-}
-
-func (p *regionParser) startBlock(l label, header Syntax) {
-	if p.block != nil && p.block.First() == nil && p.labels == nil {
-		p.failf(l.start, "the entry block takes its arguments from the op, so it cannot have a label")
-	}
-	if p.block = p.blockNamed(l); p.block.Region() != nil {
-		p.failf(l.start, "redefinition of block '%s'", p.slice(l.span))
-	}
-	p.region.Append(p.block)
-	header.Resolve(&Resolver{p: p})
-}
-
-func (p *regionParser) addArgs(args []Binding) {
-	for _, arg := range args {
-		v := p.block.AddArg(arg.Type)
-		p.define(arg.Name, v, 1)
-		v.SetLoc(p.locate(arg.Name.start))
-		if arg.loc.Present() {
-			p.relocations = append(p.relocations, relocation{arg.loc.span, v.SetLoc})
-		}
-	}
-}
-
-func (p *regionParser) blockNamed(l label) *ir.Block {
-	name := p.slice(l.span)
-	if p.labels == nil {
-		p.labels = map[string]*labelled{}
-	}
-	if p.labels[name] == nil {
-		p.labels[name] = &labelled{ir.NewBlock(), l.start}
-	}
-	return p.labels[name].block
-}
-
-func (p *regionParser) checkLabels() {
-	first := len(p.text)
-	for _, l := range p.labels {
-		if l.block.Region() == nil {
-			first = min(first, l.firstSeen)
-		}
-	}
-	if first < len(p.text) {
-		p.failf(first, "reference to an undefined block")
+		p.define(group.name, op.Result(next), group.count)
+		next += group.count
 	}
 }
