@@ -5,12 +5,9 @@ package build
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/convir/convir/codegen"
-	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/interp"
 	"github.com/convir/convir/dialects/fn"
@@ -44,6 +41,9 @@ type Options struct {
 	Constants []int
 	// Plans returns the tuned plan for a problem's key, or "". It may be nil.
 	Plans func(key string) string
+	// InterpretLinalg has the interpreter run the module's lowering to linalg. The module
+	// itself is what a verifier takes for the reference, so verifying that would prove nothing.
+	InterpretLinalg bool
 }
 
 // For returns the options that suit a device.
@@ -86,6 +86,17 @@ func Kernels(ctx context.Context, m ir.Module, o Options) (ir.Module, error) {
 	if HasKernels(m) {
 		return run(ctx, m)
 	}
+	if o.Function != "" || len(o.Constants) > 0 {
+		entry, err := Entry(m, o.Function)
+		if err != nil {
+			return ir.Module{}, err
+		}
+		for _, i := range o.Constants {
+			if n := entry.Body().NumArgs(); i < 0 || i >= n {
+				return ir.Module{}, fmt.Errorf("argument %d is declared constant, but @%s has %d arguments", i, entry.SymbolName(), n)
+			}
+		}
+	}
 	return run(ctx, m, tolinalg.Pass{}, o.pass())
 }
 
@@ -107,7 +118,7 @@ func Problems(ctx context.Context, m ir.Module, o Options) ([]Problem, error) {
 // Program compiles m. The functions' tensors have the shapes and strides of m's own types.
 func Program(ctx context.Context, m ir.Module, o Options) (*runtime.Program, error) {
 	if o.Arch == Interpreter {
-		return Interpreted(m, m, o.Function)
+		return interpreted(ctx, m, o)
 	}
 	kernels, err := Kernels(ctx, m, o)
 	if err != nil {
@@ -130,16 +141,22 @@ func Program(ctx context.Context, m ir.Module, o Options) (*runtime.Program, err
 	return program, nil
 }
 
-// Interpreted returns the program in which the interpreter runs stage, which is m or a lowering of it.
-// The functions' tensors are those of m. An empty function means all.
-func Interpreted(m, stage ir.Module, function string) (*runtime.Program, error) {
-	if HasKernels(stage) {
-		return nil, stage.Errorf("holds kernels, which the interpreter does not run; use the device that they were built for, or sim")
+// interpreted returns the program that the interpreter runs. The functions' tensors are those of m.
+func interpreted(ctx context.Context, m ir.Module, o Options) (*runtime.Program, error) {
+	if HasKernels(m) {
+		return nil, m.Errorf("holds kernels, which the interpreter does not run; use the device that they were built for, or sim")
+	}
+	stage := m
+	if o.InterpretLinalg {
+		var err error
+		if stage, err = Linalg(ctx, m); err != nil {
+			return nil, err
+		}
 	}
 	program := &runtime.Program{Arch: Interpreter, Code: []byte(asm.String(stage.Op))}
 	entries := functions(m)
-	if function != "" {
-		entry, err := Entry(m, function)
+	if o.Function != "" {
+		entry, err := Entry(m, o.Function)
 		if err != nil {
 			return nil, err
 		}
@@ -153,63 +170,4 @@ func Interpreted(m, stage ir.Module, function string) (*runtime.Program, error) 
 		program.Functions = append(program.Functions, runtime.Function{Name: f.SymbolName(), Args: args, Results: results})
 	}
 	return program, nil
-}
-
-// Kernel is one compiled function, loaded on a device.
-type Kernel struct {
-	runtime.Module
-	Device   runtime.Device
-	Function *runtime.Function
-}
-
-// Load compiles a function of m and loads it. The options must suit the device; see [For] and [Entry].
-func Load(ctx context.Context, device runtime.Device, m ir.Module, o Options) (*Kernel, error) {
-	entry, err := Entry(m, o.Function)
-	if err != nil {
-		return nil, err
-	}
-	o.Function = entry.SymbolName()
-	if i := slices.IndexFunc(o.Constants, func(i int) bool { return i < 0 || i >= entry.Body().NumArgs() }); i >= 0 {
-		return nil, fmt.Errorf("argument %d is declared constant, but @%s has %d arguments", o.Constants[i], o.Function, entry.Body().NumArgs())
-	}
-	program, err := Program(ctx, m, o)
-	if err != nil {
-		return nil, err
-	}
-	return LoadProgram(device, program, o.Function)
-}
-
-// LoadProgram loads a function of a compiled program. See [FunctionOf] for its name.
-func LoadProgram(device runtime.Device, program *runtime.Program, function string) (*Kernel, error) {
-	fn, err := FunctionOf(program, function)
-	if err != nil {
-		return nil, err
-	}
-	module, err := device.Load(program)
-	if err != nil {
-		return nil, err
-	}
-	return &Kernel{module, device, fn}, nil
-}
-
-// HasSetup reports whether the first call does work that later ones may skip; see [runtime.Call.Prepared].
-func (k *Kernel) HasSetup() bool {
-	return slices.ContainsFunc(k.Function.Launches, func(l runtime.Launch) bool { return l.Setup })
-}
-
-// Run calls the function on arrays in host memory, and returns its results.
-func (k *Kernel) Run(ctx context.Context, args ...array.Array) (results []array.Array, err error) {
-	memory, err := array.Upload(k.Device, k.Function, args)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, memory.Free()) }()
-	call, err := memory.Call(k.Function)
-	if err != nil {
-		return nil, err
-	}
-	if err := k.Launch(ctx, call); err != nil {
-		return nil, err
-	}
-	return memory.Download()
 }

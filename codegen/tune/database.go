@@ -15,8 +15,8 @@ import (
 	"github.com/convir/convir/codegen/atomicfile"
 )
 
-// FormatVersion begins every row that this release writes. Rows of later versions are passed over.
-const FormatVersion = 1
+// formatVersion begins every row that this release writes. Rows of later versions are passed over.
+const formatVersion = 1
 
 const (
 	header  = "# version\tarch\tunits\tproblem\tperf_config\tmicroseconds\tdefault_microseconds\n"
@@ -56,7 +56,7 @@ func DefaultPath() (string, error) {
 	return filepath.Join(cache, "convir", "tuning.tsv"), err
 }
 
-// Open reads the database at path, which need not exist yet. Each row that cannot be read is passed over and reported to warn.
+// Open reads the database at path, which need not exist yet. Rows that cannot be read are passed over, and the first few reported to warn.
 func Open(path string, warn func(error)) (*Database, error) {
 	text, err := readIfAny(path)
 	return &Database{path: path, entries: parse(path, text, warn)}, err
@@ -71,7 +71,9 @@ func readIfAny(path string) (string, error) {
 }
 
 func parse(name, text string, warn func(error)) []Entry {
+	const mostWarnings = 5
 	var entries []Entry
+	bad := 0
 	for i, line := range strings.Split(text, "\n") {
 		// A file that lacked its last newline leaves the next file's header on the end of a row.
 		line, _, _ = strings.Cut(line, "# version")
@@ -79,20 +81,25 @@ func parse(name, text string, warn func(error)) []Entry {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		entry, err := parseRow(line)
-		if err != nil {
+		if entry, err := parseRow(line); err == nil {
+			entries = append(entries, entry)
+		} else if bad++; bad <= mostWarnings {
 			warn(fmt.Errorf("%s:%d:1: warning: row passed over: %w", name, i+1, err))
-			continue
 		}
-		entries = append(entries, entry)
+	}
+	if bad > mostWarnings {
+		warn(fmt.Errorf("%s: warning: %d more rows passed over", name, bad-mostWarnings))
 	}
 	return entries
 }
 
 func parseRow(line string) (Entry, error) {
 	fields := strings.Split(line, "\t")
-	if fields[0] != strconv.Itoa(FormatVersion) {
-		return Entry{}, fmt.Errorf("it begins with %.20q, but this release reads rows of version %d", fields[0], FormatVersion)
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	if fields[0] != strconv.Itoa(formatVersion) {
+		return Entry{}, fmt.Errorf("it begins with %.20q, but this release reads rows of version %d", fields[0], formatVersion)
 	}
 	if len(fields) != columns {
 		return Entry{}, fmt.Errorf("it has %d tab-separated fields, but needs %d", len(fields), columns)
@@ -107,7 +114,7 @@ func parseRow(line string) (Entry, error) {
 }
 
 func (e Entry) row() string {
-	return fmt.Sprintf("%d\t%s\t%d\t%s\t%s\t%.2f\t%.2f\n", FormatVersion, e.Arch, e.Units, e.Problem, e.PerfConfig, e.Microseconds, e.DefaultMicroseconds)
+	return fmt.Sprintf("%d\t%s\t%d\t%s\t%s\t%.2f\t%.2f\n", formatVersion, e.Arch, e.Units, e.Problem, e.PerfConfig, e.Microseconds, e.DefaultMicroseconds)
 }
 
 // Plans returns the lookup that the compiler consults. It gives "" for a

@@ -36,7 +36,7 @@ type subject struct {
 // newSubject draws arguments for the function in text. adjust, if not nil, may change them.
 func newSubject(t testing.TB, text string, adjust func(args []array.Array)) *subject {
 	m := must(asm.Parse("test.mlir", []byte(text), asm.Options{Dialects: dialects.All()}))
-	s := &subject{device: must(devices.Open("interp")), fn: &must(build.Interpreted(m, m, "")).Functions[0]}
+	s := &subject{device: must(devices.Open("interp")), fn: &must(build.Program(t.Context(), m, build.Options{Arch: build.Interpreter})).Functions[0]}
 	t.Cleanup(func() { s.device.Close() })
 	args := must(RandomArgs(m, s.fn, 1))
 	if adjust != nil {

@@ -4,10 +4,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/nearest"
@@ -35,7 +33,8 @@ func commands() []command {
 
 // Main runs the tool with the arguments after its name, and returns the exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &console{tool: "convir", stdin: stdin, stdout: &stickyWriter{w: stdout}, stderr: stderr}
+	c := &console{tool: "convir", stdout: &stickyWriter{w: stdout}, stderr: stderr}
+	c.stdin = standardInput{ctx, stdin, &c.checkpoint.Stdin}
 	ctx = passes.WithWarnings(ctx, func(warning *ir.Diagnostic) { c.warn(warning) })
 	err := c.resume()
 	if err == nil {
@@ -84,64 +83,3 @@ func usage(w io.Writer) {
 	fmt.Fprint(w, "\n"+problemHelp+"'convir COMMAND --help' lists a command's flags, and 'convir --version' names the release.\n")
 }
 
-// console is a command's streams. Results go to stdout; notes, from any goroutine, to stderr.
-type console struct {
-	tool   string
-	stdin  io.Reader
-	stdout *stickyWriter
-	stderr io.Writer
-
-	checkpoint checkpoint
-
-	mutex  sync.Mutex
-	warned map[string]bool
-}
-
-// stickyWriter keeps the first error, so that printing needs no checks.
-type stickyWriter struct {
-	w   io.Writer
-	err error
-	// muted drops what an earlier process has printed already.
-	muted bool
-}
-
-func (s *stickyWriter) Write(p []byte) (n int, _ error) {
-	if s.muted {
-		return len(p), nil
-	}
-	if s.err == nil {
-		n, s.err = s.w.Write(p)
-	}
-	return n, s.err
-}
-
-func (c *console) printf(format string, args ...any) { fmt.Fprintf(c.stdout, format, args...) }
-
-func (c *console) notef(format string, args ...any) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	fmt.Fprintf(c.stderr, format+"\n", args...)
-}
-
-// warn prints a warning once, however many compilations give it.
-func (c *console) warn(warning error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.warned == nil {
-		c.warned = map[string]bool{}
-	}
-	if text := warning.Error(); !c.warned[text] {
-		c.warned[text] = true
-		fmt.Fprintln(c.stderr, text)
-	}
-}
-
-// parse sets the flags, or prints the help, and returns the other arguments.
-func (c *console) parse(flags *flag.FlagSet, synopsis string, args []string) ([]string, error) {
-	files, err := cmdline.Parse(flags, args)
-	if errors.Is(err, flag.ErrHelp) {
-		c.printf("Usage: %s %s\n\nFlags:\n", c.tool, synopsis)
-		cmdline.PrintFlags(c.stdout, flags)
-	}
-	return files, err
-}

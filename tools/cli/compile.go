@@ -8,9 +8,11 @@ import (
 	"io"
 
 	"github.com/convir/convir/codegen"
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/bundle"
+	"github.com/convir/convir/codegen/report"
+	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/lower/target"
@@ -27,7 +29,8 @@ func compile(ctx context.Context, c *console, args []string) error {
 		units    = flags.Uint("num_cu", 0, "the `number` of compute units to plan for (default: a typical part's)")
 		version  = flags.Uint("code-object-version", 0, "the AMDGPU code object `version`")
 		emit     = choice(flags, "emit", "what to write: %s", "llvm", "linalg", "gpu", "asm", "object", "launch", "bundle")
-		output   = flags.String("o", "-", "the output `file`")
+		reported = flags.Bool("report", false, "describe the AMD kernels: plan, registers, LDS, occupancy and main loop; code is then written only with -o")
+		output   = flags.String("o", "", "the output `file` (default: standard output)")
 	)
 	plans.define(flags)
 	if err := problems.parse(c, flags, "[PROBLEM] --arch ARCH [--emit STAGE] [-o OUT]", args); err != nil {
@@ -44,7 +47,7 @@ func compile(ctx context.Context, c *console, args []string) error {
 		return fmt.Errorf("the input holds %d problems, and compile takes one; pick it with --only", len(inputs))
 	}
 	options := build.Options{Arch: *arch, Units: int(*units), CodeObjectVersion: int(*version), Function: problems.function}
-	if *emit != "linalg" {
+	if *emit != "linalg" || *reported {
 		if options.Arch, err = archOf(inputs[0], *arch); err != nil {
 			return err
 		}
@@ -55,6 +58,15 @@ func compile(ctx context.Context, c *console, args []string) error {
 	chosen, err := problems.forArch(inputs, options.Arch)
 	if err != nil {
 		return err
+	}
+	if *reported {
+		program, err := programOf(ctx, chosen[0], options)
+		if err == nil {
+			err = c.printReport(ctx, program, nil)
+		}
+		if err != nil || *output == "" {
+			return err
+		}
 	}
 	return cmdline.WriteOutput(*output, c.stdout, func(w io.Writer) error { return emitStage(ctx, w, *emit, chosen[0], options) })
 }
@@ -75,7 +87,7 @@ func archOf(in input, asked string) (string, error) {
 	return chip.Name, err
 }
 
-func emitStage(ctx context.Context, w io.Writer, stage string, p bench.Problem, options build.Options) error {
+func emitStage(ctx context.Context, w io.Writer, stage string, p tune.Problem, options build.Options) error {
 	if stage == "object" || stage == "launch" || stage == "bundle" {
 		return emitProgram(ctx, w, stage, p, options)
 	}
@@ -102,14 +114,37 @@ func emitStage(ctx context.Context, w io.Writer, stage string, p bench.Problem, 
 	return asm.Print(w, m.Op, asm.PrintOptions{AssumeVerified: true})
 }
 
-func emitProgram(ctx context.Context, w io.Writer, stage string, p bench.Problem, options build.Options) (err error) {
-	if p.Program == nil || p.Program.Arch != options.Arch && p.Module.Op != nil {
-		if p.Program, err = build.Program(ctx, p.Module, options); err != nil {
-			return err
-		}
+// programOf compiles the problem, unless it is a bundle for that very target.
+func programOf(ctx context.Context, p tune.Problem, options build.Options) (*runtime.Program, error) {
+	switch {
+	case p.Program != nil && p.Program.Arch == options.Arch:
+		return p.Program, nil
+	case p.Module.Op == nil:
+		return nil, p.Program.WrongArch(options.Arch)
 	}
-	if p.Program.Arch != options.Arch {
-		return p.Program.WrongArch(options.Arch)
+	program, err := build.Program(ctx, p.Module, options)
+	if err == nil && program.Arch != options.Arch {
+		err = program.WrongArch(options.Arch)
+	}
+	return program, err
+}
+
+// printReport describes a program's kernels. If they have run on a device, that adds what it counted.
+func (c *console) printReport(ctx context.Context, program *runtime.Program, device runtime.Device) error {
+	r, err := report.New(ctx, program)
+	if err != nil {
+		return err
+	}
+	if device != nil {
+		r.AddCounts(device)
+	}
+	c.printf("%v", r)
+	return nil
+}
+
+func emitProgram(ctx context.Context, w io.Writer, stage string, p tune.Problem, options build.Options) (err error) {
+	if p.Program, err = programOf(ctx, p, options); err != nil {
+		return err
 	}
 	data := p.Program.Code
 	switch stage {

@@ -55,6 +55,7 @@ func (d *deviceFlags) define(flags *flag.FlagSet) {
 
 // open opens the device, and says which if none was named. The default is the first that the inputs' code was, or can be, compiled for.
 func (d *deviceFlags) open(ctx context.Context, c *console, inputs []input) (runtime.Device, error) {
+	var unready error
 	device, err := devices.Options{Threads: int(d.threads), Accept: func(info runtime.Info) error {
 		for _, in := range inputs {
 			if in.Program != nil && in.Program.Arch != info.Arch {
@@ -64,11 +65,17 @@ func (d *deviceFlags) open(ctx context.Context, c *console, inputs []input) (run
 		if len(inputs) > 0 && !slices.ContainsFunc(inputs, func(in input) bool { return in.Program == nil }) {
 			return nil
 		}
-		return build.Ready(ctx, info)
+		err := build.Ready(ctx, info)
+		if err != nil && unready == nil {
+			unready = fmt.Errorf("nothing can be compiled for %s: %w", info.Name, err)
+		}
+		return err
 	}}.Open(d.name)
 	switch {
 	case errors.Is(err, devices.ErrBadName):
 		return nil, cmdline.Usagef("%v", err)
+	case err == nil && unready != nil:
+		c.notef("using device %s (%s), since %v", device.Info().Name, device.Info().Product, unready)
 	case err == nil && d.name == "":
 		c.notef("using device %s (%s)", device.Info().Name, device.Info().Product)
 	}
@@ -79,14 +86,13 @@ func (d *deviceFlags) open(ctx context.Context, c *console, inputs []input) (run
 type planFlags struct {
 	perfConfig, database string
 	constants            []int
-	constantsGiven       bool
 }
 
 func (p *planFlags) define(flags *flag.FlagSet) {
 	flags.StringVar(&p.perfConfig, "perf_config", "", "force this `plan` on every contraction")
 	flags.StringVar(&p.database, "tuning-db", "", "the tuning database's `file`, or none (default: $CONVIR_TUNING_DB, or tuning.tsv in the cache folder)")
 	flags.Func("constant", "the `positions` of the arguments that never change between calls, such as 0,2, or none", func(list string) error {
-		if p.constants, p.constantsGiven = nil, true; list == "none" {
+		if p.constants = []int{}; list == "none" {
 			return nil
 		}
 		for word := range strings.SplitSeq(list, ",") {

@@ -13,9 +13,9 @@ import (
 	"unicode"
 
 	"github.com/convir/convir"
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/bundle"
 	"github.com/convir/convir/codegen/problem"
+	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/lower/target"
 	"github.com/convir/convir/tools/internal/cmdline"
@@ -35,7 +35,7 @@ type problemFlags struct {
 
 // input is a problem as it was read. A driver line gets its module once the target is known.
 type input struct {
-	bench.Problem
+	tune.Problem
 	line *problem.Named
 }
 
@@ -87,7 +87,7 @@ func (p *problemFlags) readFile(c *console, path string) ([]input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := input{Problem: bench.Problem{Name: oneField(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))), Function: p.function}}
+	in := input{Problem: tune.Problem{Name: oneField(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))), Function: p.function}}
 	if len(p.files) > 1 {
 		in.Name = oneField(name)
 	}
@@ -110,7 +110,7 @@ func (p *problemFlags) readFile(c *console, path string) ([]input, error) {
 func fromLines(lines []problem.Named, err error) ([]input, error) {
 	inputs := make([]input, len(lines))
 	for i := range lines {
-		inputs[i] = input{bench.Problem{Name: oneField(lines[i].Name)}, &lines[i]}
+		inputs[i] = input{tune.Problem{Name: oneField(lines[i].Name)}, &lines[i]}
 	}
 	return inputs, err
 }
@@ -124,8 +124,8 @@ func oneField(name string) string {
 }
 
 // forArch completes the problems for a target.
-func (p *problemFlags) forArch(inputs []input, arch string) ([]bench.Problem, error) {
-	problems := make([]bench.Problem, len(inputs))
+func (p *problemFlags) forArch(inputs []input, arch string) ([]tune.Problem, error) {
+	problems := make([]tune.Problem, len(inputs))
 	for i, in := range inputs {
 		if problems[i] = in.Problem; in.line != nil {
 			in.line.BiasReLU = *p.epilogue != ""
@@ -138,14 +138,14 @@ func (p *problemFlags) forArch(inputs []input, arch string) ([]bench.Problem, er
 	return problems, nil
 }
 
-func fromLine(line problem.Named, arch string) (bench.Problem, error) {
+func fromLine(line problem.Named, arch string) (tune.Problem, error) {
 	chip, _ := target.Lookup(arch) // the interpreter has no preferences
 	conv := line.For(chip)
 	m, err := conv.Module(line.Loc)
 	if err != nil {
-		return bench.Problem{}, err
+		return tune.Problem{}, err
 	}
-	return bench.Problem{Name: oneField(line.Name), Module: m, FLOPs: conv.FLOPs(), Bytes: conv.Bytes()}, nil
+	return tune.Problem{Name: oneField(line.Name), Module: m, FLOPs: conv.FLOPs(), Bytes: conv.Bytes()}, nil
 }
 
 // failures reports the problems that fail, so that a command can go on to the next.

@@ -5,11 +5,9 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"syscall"
 
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/tune"
 )
 
@@ -21,20 +19,19 @@ const checkpointVariable = "CONVIR_CHECKPOINT"
 type checkpoint struct {
 	Stdin        []byte
 	Done, Failed int
-	Shown        []tune.Outcome
-	Faults       []bench.Fault
+	Shown        []shown
+	Faults       []tune.Fault
 }
 
-func (k *checkpoint) Write(p []byte) (int, error) {
-	k.Stdin = append(k.Stdin, p...)
-	return len(p), nil
+type shown struct {
+	Name    string
+	Outcome tune.Outcome
 }
 
 // resume takes up the checkpoint of the process that this one replaced, if there was one.
 func (c *console) resume() error {
 	path := os.Getenv(checkpointVariable)
 	if path == "" {
-		c.stdin = io.TeeReader(c.stdin, &c.checkpoint)
 		return nil
 	}
 	data, err := os.ReadFile(path)

@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"github.com/convir/convir/codegen/array"
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/codegen/verify"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/tools/internal/cmdline"
@@ -21,7 +21,7 @@ type runner struct {
 	*console
 	checkFlags
 	inputs, outputs *[]string
-	verify          bool
+	verify, report  bool
 
 	device  runtime.Device
 	options build.Options
@@ -38,6 +38,7 @@ func run(ctx context.Context, c *console, args []string) error {
 	r.inputs = repeated(flags, "input", "a .npy `file` for each argument, in order (default: seeded random values)")
 	r.outputs = repeated(flags, "output", "a .npy `file` for each result, in order")
 	flags.BoolVar(&r.verify, "verify", false, "compare the results with the float64 interpreter, and print [1 1 1] for each that is right")
+	flags.BoolVar(&r.report, "report", false, "describe the AMD kernels; on sim, with the bytes that they moved and their bank conflicts")
 	r.checkFlags.define(flags)
 	plans.define(flags)
 	device.define(flags)
@@ -81,12 +82,12 @@ func run(ctx context.Context, c *console, args []string) error {
 	return failed.err()
 }
 
-func (r *runner) run(ctx context.Context, p bench.Problem, label string) error {
+func (r *runner) run(ctx context.Context, p tune.Problem, label string) error {
 	if r.verify && !p.Verifiable() {
 		return errors.New("compiled kernels have no reference to be verified against; verify the module that they came from")
 	}
 	options := r.options
-	options.Function = p.Function
+	options.Function, options.InterpretLinalg = p.Function, r.verify
 	kernel, err := r.load(ctx, p, options)
 	if err != nil {
 		return err
@@ -101,11 +102,11 @@ func (r *runner) run(ctx context.Context, p bench.Problem, label string) error {
 		return err
 	}
 	var (
-		results []array.Array
-		report  verify.Report
+		results  []array.Array
+		verdicts verify.Report
 	)
 	if r.verify {
-		results, report, err = verify.Once(ctx, kernel, p.Module, options, args, r.thresholds)
+		results, verdicts, err = verify.Once(ctx, kernel, p.Module, options, args, r.thresholds)
 	} else {
 		results, err = kernel.Run(ctx, args...)
 	}
@@ -119,32 +120,21 @@ func (r *runner) run(ctx context.Context, p bench.Problem, label string) error {
 			}
 		}
 		if r.verify {
-			r.printf("%s%v\n", label, report[i])
+			r.printf("%s%v\n", label, verdicts[i])
 		} else if len(*r.outputs) == 0 {
 			r.printf("%s%s\n", label, summary(result))
 		}
-		if r.verify && report[i].OK() && report[i].Compared < report[i].Elements {
-			r.notef("%s%s", label, report[i].Coverage())
+		if r.verify && verdicts[i].OK() && verdicts[i].Compared < verdicts[i].Elements {
+			r.notef("%s%s", label, verdicts[i].Coverage())
 		}
 	}
-	return report.Err()
+	if r.report {
+		err = r.printReport(ctx, kernel.Program, r.device)
+	}
+	return errors.Join(verdicts.Err(), err)
 }
 
-func (r *runner) load(ctx context.Context, p bench.Problem, options build.Options) (*build.Kernel, error) {
-	if p.Program == nil && r.verify && options.Arch == build.Interpreter {
-		// The interpreter is the reference, so what is left to verify is the lowering.
-		linalg, err := build.Linalg(ctx, p.Module)
-		if err != nil {
-			return nil, err
-		}
-		entry, err := build.Entry(p.Module, p.Function)
-		if err != nil {
-			return nil, err
-		}
-		if p.Program, err = build.Interpreted(p.Module, linalg, entry.SymbolName()); err != nil {
-			return nil, err
-		}
-	}
+func (r *runner) load(ctx context.Context, p tune.Problem, options build.Options) (*build.Kernel, error) {
 	if p.Program != nil {
 		return build.LoadProgram(r.device, p.Program, p.Function)
 	}

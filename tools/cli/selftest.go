@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/problem"
+	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/tools/internal/cmdline"
+	"github.com/convir/convir/tools/internal/sheet"
 )
 
 //go:embed selftest.txt
@@ -31,46 +32,35 @@ func selftest(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer device.Close()
 	small, large, err := selftestProblems(device.Info().Arch)
+	s := newTiming(c, device, slices.Concat(small, large), defaultPatience)
+	defer s.close()
 	if err != nil {
 		return err
 	}
-	s := &timing{console: c, device: device, runner: bench.NewRunner(device), problems: slices.Concat(small, large)}
+	c.stderr = c.stdout // failures belong in the report
 	c.printf("%s\ndevice: %s\nLLVM: %s\n\n", cmdline.Version("convir"), describe(device.Info()), describeLLVM(ctx))
-	out := &sheet{console: c, format: "table"}
-	out.begin(s.method(), s.nameWidth())
-
-	failed, slowest := 0, 0.0
-	measure := func(problems []bench.Problem) error {
-		return bench.Each(ctx, s.runner, problems,
-			func(ctx context.Context, trial *bench.Trial) (bench.Measurement, error) { return trial.Measure(ctx) },
-			func(p bench.Problem, m bench.Measurement, err error) error {
-				if err != nil {
-					failed++
-					c.printf("%s: FAILED: %v\n", p.Name, err)
-				} else {
-					slowest = max(slowest, m.Microseconds)
-					out.add(m)
-				}
-				return c.stdout.err
-			})
+	out, slowest := &sheet.Sheet{W: c.stdout}, 0.0
+	out.Begin(s.method(), s.names())
+	show := func(name string, o tune.Outcome) {
+		slowest = max(slowest, o.Microseconds)
+		out.Add(name, o)
 	}
-	if err = measure(small); err == nil && s.runner.Meaningful() && !s.runner.OnHost() && slowest < quickCall {
-		err = measure(large)
+	if err = s.measure(ctx, len(small), show); err == nil && s.onGPU() && slowest < quickCall {
+		err = s.measure(ctx, len(s.problems), show)
 	}
 	if err != nil {
 		return err
 	}
-	c.printf("\n%d verified, %d failed\n", len(out.rows), failed)
-	if failed > 0 {
+	c.printf("\n%d verified, %d failed\n", out.Rows(), s.count)
+	if s.count > 0 {
 		return errors.New("the self-test failed; please report it, with all of the output above")
 	}
 	return nil
 }
 
 // selftestProblems returns the built-in set. A name that ends in "bias-relu" gets that epilogue.
-func selftestProblems(arch string) (small, large []bench.Problem, err error) {
+func selftestProblems(arch string) (small, large []tune.Problem, err error) {
 	lines, err := problem.ReadLines(&ir.Source{Name: "selftest.txt", Text: selftestLines})
 	if err != nil {
 		return nil, nil, err

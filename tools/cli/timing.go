@@ -1,19 +1,20 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
-	"github.com/convir/convir/codegen/bench"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/tools/internal/cmdline"
 )
+
+const defaultPatience = time.Minute
 
 // timingFlags are those that bench and tune share.
 type timingFlags struct {
@@ -26,6 +27,7 @@ type timingFlags struct {
 	schedule           *regexp.Regexp
 	budget, patience   time.Duration
 	verbose, verifyAll bool
+	tuningGiven        bool // a flag that only a search heeds
 }
 
 func (t *timingFlags) parse(c *console, flags *flag.FlagSet, synopsis string, args []string) error {
@@ -34,27 +36,41 @@ func (t *timingFlags) parse(c *console, flags *flag.FlagSet, synopsis string, ar
 	t.deviceFlags.define(flags)
 	flags.UintVar(&t.candidates, "candidates", tune.DefaultCandidates, "tuning tries this `number` of plans for each contraction")
 	flags.DurationVar(&t.budget, "budget", 0, "tuning spends about this `time` on each problem, such as 5s")
-	flags.DurationVar(&t.patience, "kernel-timeout", time.Minute, "give up on a GPU kernel that has run for this `time`")
+	flags.DurationVar(&t.patience, "kernel-timeout", defaultPatience, "give up on a GPU kernel that has run for this `time`")
 	flags.Func("schedule", "tuning tries only the plans that match this `regexp`, such as ^gemm", func(text string) (err error) {
 		t.schedule, err = regexp.Compile(text)
 		return err
 	})
-	flags.BoolVar(&t.verbose, "verbose", false, "tuning prints a line for each plan: problem, plan, microseconds and rank")
+	flags.BoolVar(&t.verbose, "verbose", false, "print a line for each plan that tuning tries: problem, plan, microseconds and rank")
 	flags.BoolVar(&t.verifyAll, "verify-all", false, "tuning verifies every plan, and fails if any is wrong or does not compile")
-	return t.problemFlags.parse(c, flags, synopsis, args)
+	err := t.problemFlags.parse(c, flags, synopsis, args)
+	flags.Visit(func(f *flag.Flag) { t.tuningGiven = t.tuningGiven || strings.HasPrefix(f.Usage, "tuning ") })
+	if err == nil && (t.candidates == 0 || t.budget < 0 || t.patience < 0) {
+		return cmdline.Usagef("--candidates must be at least 1, and a time cannot be negative")
+	}
+	return err
 }
 
 // timing is a device with problems to time on it.
 type timing struct {
-	*console
+	failures
 	device   runtime.Device
-	runner   *bench.Runner
-	problems []bench.Problem
-	tuner    *tune.Tuner // nil when not tuning
+	runner   *tune.Runner
+	problems []tune.Problem
 	database string
 }
 
-// open reads the problems and opens the device, which the caller closes.
+func newTiming(c *console, device runtime.Device, problems []tune.Problem, patience time.Duration) *timing {
+	s := &timing{failures: failures{console: c, count: c.checkpoint.Failed, of: len(problems)}, device: device, runner: tune.NewRunner(device), problems: problems}
+	if s.runner.Faults = c.checkpoint.Faults; s.onGPU() {
+		s.runner.Patience = patience
+	}
+	return s
+}
+
+func (s *timing) onGPU() bool { return s.runner.Meaningful() && !s.runner.OnHost() }
+
+// open reads the problems and opens the device. The caller closes the result.
 func (t *timingFlags) open(ctx context.Context, c *console, tuning bool) (*timing, error) {
 	if tuning && t.perfConfig != "" {
 		return nil, cmdline.Usagef("--perf_config leaves nothing to tune")
@@ -67,38 +83,31 @@ func (t *timingFlags) open(ctx context.Context, c *console, tuning bool) (*timin
 	if err != nil {
 		return nil, err
 	}
-	s := &timing{console: c, device: device, runner: bench.NewRunner(device)}
-	s.runner.Seed, s.runner.Thresholds = t.seed, t.thresholds
-	if s.runner.Meaningful() && !s.runner.OnHost() {
-		s.runner.Patience = t.patience
+	problems, err := t.forArch(inputs, device.Info().Arch)
+	for i := range problems {
+		problems[i].Constants = t.constants
 	}
+	s := newTiming(c, device, problems, t.patience)
+	s.runner.Seed, s.runner.Thresholds = t.seed, t.thresholds
 	var db *tune.Database
-	if db, s.database, err = t.apply(c, &s.runner.Options); err == nil {
-		s.problems, err = t.forArch(inputs, device.Info().Arch)
+	if err == nil {
+		db, s.database, err = t.apply(c, &s.runner.Options)
 	}
 	if err != nil {
-		device.Close()
+		s.close()
 		return nil, err
 	}
-	for i := range s.problems {
-		if s.runner.OnHost() && !t.constantsGiven {
-			s.problems[i].Constants = s.problems[i].Filters()
-		} else {
-			s.problems[i].Constants = t.constants
-		}
+	if s.database == "none" || !s.runner.Meaningful() {
+		db = nil
 	}
 	if tuning {
-		s.tuner = &tune.Tuner{Database: db, Candidates: int(t.candidates), Only: t.schedule, Budget: t.budget, VerifyAll: t.verifyAll, Progress: s.progress(t.verbose)}
-		if !s.runner.Meaningful() {
-			s.tuner.Database, s.database = nil, "none"
-		}
+		s.runner.Search = &tune.Search{Database: db, Candidates: int(t.candidates), Only: t.schedule, Budget: t.budget, VerifyAll: t.verifyAll, Progress: s.progress(t.verbose)}
 	}
 	return s, nil
 }
 
 func (s *timing) progress(verbose bool) func(tune.Attempt) {
-	const patience = 5 * time.Second // between signs of life
-	ticks := time.Tick(patience)
+	signsOfLife := time.Tick(5 * time.Second)
 	return func(a tune.Attempt) {
 		switch {
 		case a.Err != nil:
@@ -109,7 +118,7 @@ func (s *timing) progress(verbose bool) func(tune.Attempt) {
 			s.notef("%s\t%s\t%.2f\t#%d", a.Name, a.PerfConfig, a.Microseconds, a.Rank)
 		default:
 			select {
-			case <-ticks:
+			case <-signsOfLife:
 				s.notef("tuning %s", a.Name)
 			default:
 			}
@@ -117,37 +126,30 @@ func (s *timing) progress(verbose bool) func(tune.Attempt) {
 	}
 }
 
-// each measures the problems, tuning them first if there is a tuner, and shows the outcomes in order.
-// A problem that fails is reported, and fails the command once the others are done.
-func (s *timing) each(ctx context.Context, show func(tune.Outcome)) error {
+// measure goes on through the problems until it has done that many, and shows the outcomes in order.
+// A problem that fails is reported and counted.
+func (s *timing) measure(ctx context.Context, until int, show func(name string, o tune.Outcome)) error {
 	state := &s.checkpoint
-	for _, outcome := range state.Shown {
-		show(outcome)
+	if s.stdout.muted {
+		for _, row := range state.Shown {
+			show(row.Name, row.Outcome)
+		}
+		s.stdout.muted = false
 	}
-	s.stdout.muted, s.runner.Faults = false, state.Faults
-	failed := failures{console: s.console, count: state.Failed, of: len(s.problems)}
-	err := bench.Each(ctx, s.runner, s.problems[state.Done:],
-		func(ctx context.Context, trial *bench.Trial) (outcome tune.Outcome, err error) {
-			if s.tuner != nil {
-				return s.tuner.Tune(ctx, trial)
+	err := s.runner.Run(ctx, s.problems[min(state.Done, until):until], func(p tune.Problem, o tune.Outcome, err error) error {
+		if state.Done++; err == nil {
+			state.Shown = append(state.Shown, shown{p.Name, o})
+			if show(p.Name, o); o.Failed > 0 && s.runner.Search.VerifyAll {
+				err = fmt.Errorf("%d of %d plans failed", o.Failed, o.Tried)
 			}
-			outcome.Measurement, err = trial.Measure(ctx)
-			return outcome, err
-		},
-		func(p bench.Problem, outcome tune.Outcome, err error) error {
-			if state.Done++; err == nil {
-				state.Shown = append(state.Shown, outcome)
-				if show(outcome); outcome.Failed > 0 && s.tuner.VerifyAll {
-					err = fmt.Errorf("%d of %d plans failed", outcome.Failed, outcome.Tried)
-				}
-			}
-			return failed.note(p.Name, err)
-		})
-	if fault, lost := errors.AsType[*bench.Fault](err); lost {
-		s.device, state.Failed, state.Faults = nil, failed.count, append(state.Faults, *fault)
+		}
+		return s.note(p.Name, err)
+	})
+	if fault, lost := errors.AsType[*tune.Fault](err); lost {
+		s.device, state.Failed, state.Faults = nil, s.count, append(state.Faults, *fault)
 		return s.restart(fault)
 	}
-	return cmp.Or(err, failed.err())
+	return err
 }
 
 // close releases the device, unless a fault has made that hopeless.
@@ -164,21 +166,17 @@ func (s *timing) method() string {
 	switch {
 	case !s.runner.Meaningful():
 		return text + ": these times are NOT MEANINGFUL, for no hardware ran the kernels"
-	case !s.runner.OnHost():
+	case s.onGPU():
 		return text
+	case s.problems[0].Constants == nil:
+		return fmt.Sprintf("%s, %d threads; filters may be packed beforehand", text, info.Units)
 	}
-	for _, p := range s.problems {
-		if len(p.Constants) > 0 {
-			return fmt.Sprintf("%s, %d threads; filters are declared constant and packed beforehand", text, info.Units)
-		}
-	}
-	return fmt.Sprintf("%s, %d threads", text, info.Units)
+	return fmt.Sprintf("%s, %d threads; constant arguments: %v", text, info.Units, s.problems[0].Constants)
 }
 
-func (s *timing) nameWidth() int {
-	width := len("problem")
+func (s *timing) names() (names []string) {
 	for _, p := range s.problems {
-		width = max(width, len(p.Name))
+		names = append(names, p.Name)
 	}
-	return width
+	return names
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"flag"
+	"slices"
 
 	"github.com/convir/convir/codegen/tune"
+	"github.com/convir/convir/tools/internal/sheet"
 )
 
 func tuneProblems(ctx context.Context, c *console, args []string) error {
@@ -17,14 +20,15 @@ func tuneProblems(ctx context.Context, c *console, args []string) error {
 		return err
 	}
 	defer s.close()
-	if s.database == "none" {
+	if s.runner.Search.Database == nil {
 		c.notef("winners will not be saved")
 	} else {
 		c.notef("saving winners in %s", s.database)
 	}
-	width := s.nameWidth()
+	width := len(slices.MaxFunc(append(s.names(), "problem"), func(a, b string) int { return len(a) - len(b) }))
 	c.printf("# %s\n%-*s %11s %11s %7s %6s  %s\n", s.method(), width, "problem", "default us", "tuned us", "gain", "tried", "plan")
-	return s.each(ctx, func(o tune.Outcome) {
-		c.printf("%-*s %11s %11.2f %7s %6d  %s\n", width, o.Name, known("%.2f", o.Untuned), o.Microseconds, known("%.2fx", o.Untuned/o.Microseconds), o.Tried, o.Plan)
+	err = s.measure(ctx, len(s.problems), func(name string, o tune.Outcome) {
+		c.printf("%-*s %11s %11.2f %7s %6d  %s\n", width, name, sheet.Known("%.2f", o.Untuned), o.Microseconds, sheet.Known("%.2fx", o.Untuned/o.Microseconds), o.Tried, o.Plan)
 	})
+	return cmp.Or(err, s.failures.err())
 }

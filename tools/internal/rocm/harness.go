@@ -105,7 +105,7 @@ func (h *Harness) load(ctx context.Context, device runtime.Device, options build
 	if h.Kernels == h.host {
 		return build.Load(ctx, device, h.host, options)
 	}
-	reference, err := build.Interpreted(h.host, h.host, options.Function)
+	want, err := build.Signature(h.host, options.Function)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (h *Harness) load(ctx context.Context, device runtime.Device, options build
 	if err != nil {
 		return nil, err
 	}
-	got, want := kernel.Function, reference.Functions[0]
+	got := kernel.Function
 	sameBuffer := func(a, b runtime.Tensor) bool { return a.Len == b.Len && ir.Bits(a.Elem) == ir.Bits(b.Elem) }
 	if !slices.EqualFunc(got.Args, want.Args, sameBuffer) || !slices.EqualFunc(got.Results, want.Results, sameBuffer) {
 		return nil, errors.Join(h.reference.Errorf("takes other buffers than its copy in the kernel module"), kernel.Close())

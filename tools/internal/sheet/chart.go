@@ -1,4 +1,4 @@
-package bench
+package sheet
 
 import (
 	"fmt"
@@ -15,17 +15,18 @@ const (
 )
 
 // Chart draws the speed-ups as an SVG picture: a bar a problem, growing from 1x on a scale of doublings.
-func (rs Ratios) Chart(title string) string {
+func (out *Sheet) Chart(title string) string {
+	rs := out.ratios()
 	const faster, slower = "#1a7f64", "#c4552d"
 	low, high := -1.0, 1.0 // in doublings
 	for _, r := range rs {
-		low, high = min(low, math.Floor(math.Log2(r.Speedup()))), max(high, math.Ceil(math.Log2(r.Speedup())))
+		low, high = min(low, math.Floor(math.Log2(r.speedup()))), max(high, math.Ceil(math.Log2(r.speedup())))
 	}
 	low, high = max(low, -10), min(high, 10)
 	x := func(speedup float64) float64 {
 		return barsLeft + barsWidth*(min(max(math.Log2(speedup), low), high)-low)/(high-low)
 	}
-	families := rs.Families()
+	families := rs.families()
 	bottom := chartTop + len(rs)*rowHeight + (len(families)-1)*familyGap
 
 	var svg strings.Builder
@@ -41,7 +42,7 @@ func (rs Ratios) Chart(title string) string {
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="11" fill="#24292f">`+"\n", chartWidth, bottom+14)
 	svg.WriteString(`<rect width="100%" height="100%" fill="white"/>` + "\n")
 	text(12, 24, `font-size="15" font-weight="bold"`, title)
-	text(12, 42, `fill="#57606a"`, fmt.Sprintf("geometric mean %.2fx over %d problems; longer to the right is faster", rs.Mean(), len(rs)))
+	text(12, 42, `fill="#57606a"`, fmt.Sprintf("geometric mean %.2fx over %d problems; longer to the right is faster", rs.mean(), len(rs)))
 	for doublings := low; doublings <= high; doublings++ {
 		at, stroke := x(math.Exp2(doublings)), "#d8dee4"
 		if doublings == 0 {
@@ -52,15 +53,15 @@ func (rs Ratios) Chart(title string) string {
 	}
 	y := chartTop
 	for _, family := range families {
-		text(12, y+11, `font-weight="bold"`, fmt.Sprintf("%s %.2fx", family[0].Family(), family.Mean()))
+		text(12, y+11, `font-weight="bold"`, fmt.Sprintf("%s %.2fx", family[0].family(), family.mean()))
 		for _, r := range family {
-			from, to, colour := x(1), x(r.Speedup()), faster
+			from, to, colour := x(1), x(r.speedup()), faster
 			if to < from {
 				from, to, colour = to, from, slower
 			}
-			text(barsLeft-8, y+11, `text-anchor="end"`, strings.TrimPrefix(r.Name, r.Family()+"/"))
+			text(barsLeft-8, y+11, `text-anchor="end"`, strings.TrimPrefix(r.Name, r.family()+"/"))
 			fmt.Fprintf(&svg, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=%q/>\n", from, y+2, to-from, rowHeight-4, colour)
-			text(to+5, y+11, `fill="#57606a"`, fmt.Sprintf("%.2f", r.Speedup()))
+			text(to+5, y+11, `fill="#57606a"`, fmt.Sprintf("%.2f", r.speedup()))
 			y += rowHeight
 		}
 		y += familyGap

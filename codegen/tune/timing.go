@@ -1,4 +1,4 @@
-package bench
+package tune
 
 import (
 	"context"
@@ -36,8 +36,8 @@ func (r *Runner) rotation(bytes int) int {
 // series says how a kernel is timed: passes of some calls each, of which the first few only warm up.
 type series struct{ calls, warm, timed int }
 
-// Time returns the microseconds that one call of the kernel takes, by the full method.
-func (t *Trial) Time(ctx context.Context, kernel *build.Kernel) (float64, error) {
+// timeFully returns the microseconds that one call of the kernel takes, by the full method.
+func (t *trial) timeFully(ctx context.Context, kernel *build.Kernel) (float64, error) {
 	return t.time(ctx, kernel, math.Inf(1), func(once time.Duration) series {
 		switch {
 		case t.runner.OnHost():
@@ -51,8 +51,8 @@ func (t *Trial) Time(ctx context.Context, kernel *build.Kernel) (float64, error)
 	})
 }
 
-// Glance is a quick and rough Time, for sorting candidates. It stops early if a lone call takes over hopeless microseconds.
-func (t *Trial) Glance(ctx context.Context, kernel *build.Kernel, hopeless float64) (float64, error) {
+// glance is a quick and rough timing, for sorting candidates. It stops early if a lone call takes over hopeless microseconds.
+func (t *trial) glance(ctx context.Context, kernel *build.Kernel, hopeless float64) (float64, error) {
 	return t.time(ctx, kernel, hopeless, func(once time.Duration) series {
 		if t.runner.OnHost() {
 			return series{1, 1, max(3, int(leastHostTime/5/once))}
@@ -61,8 +61,8 @@ func (t *Trial) Glance(ctx context.Context, kernel *build.Kernel, hopeless float
 	})
 }
 
-func (t *Trial) time(ctx context.Context, kernel *build.Kernel, hopeless float64, plan func(once time.Duration) series) (median float64, err error) {
-	t.Quietly(func() {
+func (t *trial) time(ctx context.Context, kernel *build.Kernel, hopeless float64, plan func(once time.Duration) series) (median float64, err error) {
+	t.quietly(func() {
 		var (
 			calls []runtime.Call
 			once  time.Duration
@@ -85,7 +85,7 @@ func (t *Trial) time(ctx context.Context, kernel *build.Kernel, hopeless float64
 }
 
 // graph returns the calls of one pass, having run what the kernel does only once.
-func (t *Trial) graph(ctx context.Context, kernel *build.Kernel) ([]runtime.Call, error) {
+func (t *trial) graph(ctx context.Context, kernel *build.Kernel) ([]runtime.Call, error) {
 	first, err := t.sets[0].Call(kernel.Function)
 	if err == nil && kernel.HasSetup() {
 		err = kernel.Launch(ctx, first)
@@ -100,7 +100,7 @@ func (t *Trial) graph(ctx context.Context, kernel *build.Kernel) ([]runtime.Call
 }
 
 // probe returns about how long a call takes. The first one pays for cold caches, so it is repeated unless it is very long.
-func (t *Trial) probe(ctx context.Context, kernel *build.Kernel, call []runtime.Call) (time.Duration, error) {
+func (t *trial) probe(ctx context.Context, kernel *build.Kernel, call []runtime.Call) (time.Duration, error) {
 	times, err := kernel.Time(ctx, call, 1)
 	if err == nil && t.runner.Meaningful() && times[0] < 20*longCall {
 		times, err = kernel.Time(ctx, call, 2)

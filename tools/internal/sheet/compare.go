@@ -1,4 +1,4 @@
-package bench
+package sheet
 
 import (
 	"fmt"
@@ -13,12 +13,11 @@ import (
 type Timing struct {
 	Name         string
 	Microseconds float64
-	// Rest holds the row's other fields, if it was read from a file.
-	Rest []string
+	rest         []string // the row's other fields
 }
 
-// Family returns the part of the name before its first slash.
-func (t Timing) Family() string {
+// family returns the part of the name before its first slash.
+func (t Timing) family() string {
 	family, _, _ := strings.Cut(t.Name, "/")
 	return family
 }
@@ -36,7 +35,7 @@ func ReadTimings(src *ir.Source) ([]Timing, error) {
 		if err != nil || !(time > 0) || math.IsInf(time, 0) {
 			return nil, ir.Location{Source: src, Line: int32(i + 1), Col: 1}.Errorf("a row must begin with a name, a tab and a positive number of microseconds")
 		}
-		timings = append(timings, Timing{name, time, fields[1:]})
+		timings = append(timings, Timing{strings.TrimSpace(name), time, fields[1:]})
 	}
 	if len(timings) == 0 {
 		return nil, fmt.Errorf("%s holds no times", src.Name)
@@ -44,51 +43,51 @@ func ReadTimings(src *ir.Source) ([]Timing, error) {
 	return timings, nil
 }
 
-// Ratio sets one of our times beside a peer's.
-type Ratio struct {
+// ratio sets one of our times beside a peer's.
+type ratio struct {
 	Timing
 	Peer float64 // microseconds
 }
 
-// Speedup returns how many times faster than the peer we are.
-func (r Ratio) Speedup() float64 { return r.Peer / r.Microseconds }
+// speedup returns how many times faster than the peer we are.
+func (r ratio) speedup() float64 { return r.Peer / r.Microseconds }
 
-// Ratios is a list of problems that both sides have timed.
-type Ratios []Ratio
+// ratios is a list of problems that both sides have timed.
+type ratios []ratio
 
-// Compare pairs our times with the peer's by name, in our order. Of the peer's repeats, the last counts.
-func Compare(ours, peer []Timing) Ratios {
+// compare pairs our times with the peer's by name, in our order. Of the peer's repeats, the last counts.
+func compare(ours, peer []Timing) ratios {
 	theirs := map[string]float64{}
 	for _, t := range peer {
 		theirs[t.Name] = t.Microseconds
 	}
-	var ratios Ratios
+	var paired ratios
 	for _, t := range ours {
 		if time, ok := theirs[t.Name]; ok {
-			ratios = append(ratios, Ratio{t, time})
+			paired = append(paired, ratio{t, time})
 		}
 	}
-	return ratios
+	return paired
 }
 
-// Mean returns the geometric mean of the speed-ups.
-func (rs Ratios) Mean() float64 {
+// mean returns the geometric mean of the speed-ups.
+func (rs ratios) mean() float64 {
 	sum := 0.0
 	for _, r := range rs {
-		sum += math.Log(r.Speedup())
+		sum += math.Log(r.speedup())
 	}
 	return math.Exp(sum / float64(len(rs)))
 }
 
-// Families groups the ratios by family, in order of first appearance.
-func (rs Ratios) Families() []Ratios {
-	var families []Ratios
+// families groups the ratios by family, in order of first appearance.
+func (rs ratios) families() []ratios {
+	var families []ratios
 	place := map[string]int{}
 	for _, r := range rs {
-		if _, ok := place[r.Family()]; !ok {
-			place[r.Family()], families = len(families), append(families, nil)
+		if _, ok := place[r.family()]; !ok {
+			place[r.family()], families = len(families), append(families, nil)
 		}
-		families[place[r.Family()]] = append(families[place[r.Family()]], r)
+		families[place[r.family()]] = append(families[place[r.family()]], r)
 	}
 	return families
 }

@@ -1,6 +1,6 @@
-// Package bench times compiled functions, verifies what it timed, and sets the times beside a peer's.
-// tools/bench/README.md gives the method.
-package bench
+// Package tune times functions on a device, verifies what it timed, searches
+// for the fastest plans, and keeps the winners in a database. docs/tuning.md gives the method.
+package tune
 
 import (
 	"cmp"
@@ -30,6 +30,7 @@ type Problem struct {
 	Program  *runtime.Program
 	Function string // "" if there is no doubt
 	// Constants are the arguments that never change, and so may be packed before the timing starts.
+	// On the host, nil means the filters of the convolutions.
 	Constants []int
 	// FLOPs and Bytes are the work and the least traffic. If zero, they are worked out from the function.
 	FLOPs, Bytes float64
@@ -38,8 +39,8 @@ type Problem struct {
 // Verifiable reports whether the problem has a source above the gpu stage.
 func (p Problem) Verifiable() bool { return p.Module.Op != nil && !build.HasKernels(p.Module) }
 
-// Filters returns the arguments that only serve as the filters of convolutions.
-func (p Problem) Filters() (positions []int) {
+// filters returns the arguments that only serve as the filters of convolutions.
+func (p Problem) filters() (positions []int) {
 	if p.Module.Op == nil {
 		return nil
 	}
@@ -64,12 +65,14 @@ func (p Problem) Filters() (positions []int) {
 	return positions
 }
 
-// Runner shares one device among trials. Their compiling and checking overlap each other, but never a timing.
+// Runner shares one device among problems. Their compiling and checking overlap each other, but never a timing.
 type Runner struct {
 	// Options rule every compilation. Function and Constants come from each problem.
 	Options    build.Options
 	Seed       uint64
 	Thresholds verify.Thresholds
+	// Search, if set, looks for each problem's fastest plans before it is measured.
+	Search *Search
 	// Patience is how long a kernel, or one timing of it, may take before it counts as a [Fault]; 0 for ever.
 	Patience time.Duration
 	// Faults are those of earlier processes. Their kernels fail to load.
@@ -103,13 +106,13 @@ func (r *Runner) Meaningful() bool {
 	return !r.device.Info().Simulated && r.device.Info().Arch != build.Interpreter
 }
 
-// Each opens a trial of each problem and calls work on it, on several at once. It hands each
-// outcome to done, in the problems' order, until done or ctx gives an error. A runner serves one Each at a time.
+// Run verifies and times the problems, several at once. It hands each outcome or failure to
+// done, in the problems' order, until done or ctx gives an error. A runner serves one Run at a time.
 //
 // If the error is a *[Fault], calls to the device may never return, and it must not even be closed.
-func Each[T any](ctx context.Context, r *Runner, problems []Problem, work func(context.Context, *Trial) (T, error), done func(Problem, T, error) error) error {
+func (r *Runner) Run(ctx context.Context, problems []Problem, done func(Problem, Outcome, error) error) error {
 	type outcome struct {
-		value T
+		value Outcome
 		err   error
 	}
 	outcomes, next := make([]chan outcome, len(problems)), make(chan int, len(problems))
@@ -124,10 +127,7 @@ func Each[T any](ctx context.Context, r *Runner, problems []Problem, work func(c
 		workers.Go(func() {
 			for i := range next {
 				var o outcome
-				o.err = r.try(ctx, problems[i], func(trial *Trial) (err error) {
-					o.value, err = work(ctx, trial)
-					return err
-				})
+				o.value, o.err = r.try(ctx, problems[i])
 				// Another trial's fault fails this one's calls too. Its culprit is named before the lock is free.
 				r.running.Lock()
 				stopped := ctx.Err() != nil

@@ -1,4 +1,4 @@
-package bench
+package tune
 
 import (
 	"context"
@@ -15,12 +15,11 @@ import (
 	"github.com/convir/convir/codegen/verify"
 )
 
-// Trial is a problem with its random arguments on the device, ready to time and verify kernels for it.
+// trial is a problem with its random arguments on the device, ready to time and verify kernels for it.
 // It belongs to one goroutine.
-type Trial struct {
+type trial struct {
 	Problem
-	// Options are the runner's, completed for this problem.
-	Options build.Options
+	options build.Options // the runner's, completed for this problem
 
 	runner  *Runner
 	device  runtime.Device
@@ -30,29 +29,33 @@ type Trial struct {
 	quiet   bool
 }
 
-// try calls work on a trial of the problem.
-func (r *Runner) try(ctx context.Context, p Problem, work func(*Trial) error) error {
-	t := &Trial{Problem: p, Options: r.Options, runner: r, device: watchedDevice{r.device, r, p.Name}}
+// try opens a trial of the problem, once there is room for it, and runs it.
+func (r *Runner) try(ctx context.Context, p Problem) (Outcome, error) {
+	t := &trial{Problem: p, options: r.Options, runner: r, device: watchedDevice{r.device, r, p.Name}}
 	fn, err := p.signature()
 	if err != nil {
-		return err
+		return Outcome{}, err
 	}
-	t.Options.Function, t.Options.Constants = fn.Name, p.Constants
+	t.options.Function, t.options.Constants = fn.Name, p.Constants
+	if p.Constants == nil && r.OnHost() {
+		t.options.Constants = p.filters()
+	}
+	t.options.InterpretLinalg = true
 	for _, tensor := range slices.Concat(fn.Args, fn.Results) {
 		t.bytes += tensor.Bytes()
 	}
 	weight := int64(min(max(t.bytes*r.rotation(t.bytes), 1), r.roomBytes))
 	if err := r.room.Acquire(ctx, weight); err != nil {
-		return err
+		return Outcome{}, err
 	}
 	defer r.room.Release(weight)
 	r.turns.enter()
 	defer r.turns.leave()
 	defer t.close()
 	if err := t.prepare(ctx, fn); err != nil {
-		return err
+		return Outcome{}, err
 	}
-	return work(t)
+	return t.run(ctx)
 }
 
 func (p Problem) signature() (*runtime.Function, error) {
@@ -62,7 +65,7 @@ func (p Problem) signature() (*runtime.Function, error) {
 	return build.Signature(p.Module, p.Function)
 }
 
-func (t *Trial) prepare(ctx context.Context, fn *runtime.Function) error {
+func (t *trial) prepare(ctx context.Context, fn *runtime.Function) error {
 	args, err := verify.RandomArgs(t.Module, fn, t.runner.Seed)
 	if err != nil {
 		return err
@@ -80,7 +83,7 @@ func (t *Trial) prepare(ctx context.Context, fn *runtime.Function) error {
 		}
 	})
 	if t.Verifiable() {
-		if t.checker, err = verify.NewChecker(ctx, t.device, t.Module, t.Options, fn, args); err == nil {
+		if t.checker, err = verify.NewChecker(ctx, t.device, t.Module, t.options, fn, args); err == nil {
 			t.checker.Thresholds = t.runner.Thresholds
 		}
 	}
@@ -89,7 +92,7 @@ func (t *Trial) prepare(ctx context.Context, fn *runtime.Function) error {
 }
 
 // close releases all that the trial holds. A device that fails to let go has already failed a call, so that is not reported again.
-func (t *Trial) close() {
+func (t *trial) close() {
 	for _, set := range t.sets {
 		_ = set.Free()
 	}
@@ -98,24 +101,24 @@ func (t *Trial) close() {
 	}
 }
 
-// Loaded is a kernel, which its receiver closes, or the reason that there is none.
-type Loaded struct {
-	Kernel *build.Kernel
-	Err    error
+// compilation is a kernel, which its receiver closes, or the reason that there is none.
+type compilation struct {
+	kernel *build.Kernel
+	err    error
 }
 
-// Load compiles the problem under each of the options, side by side. It starts no more, and so returns
+// load compiles the problem under each of the options, side by side. It starts no more, and so returns
 // fewer, once they have had the budget's worth of all the cores. The first is always among them.
-func (t *Trial) Load(ctx context.Context, budget time.Duration, options ...build.Options) []Loaded {
+func (t *trial) load(ctx context.Context, budget time.Duration, options ...build.Options) []compilation {
 	var (
-		loaded    = make([]Loaded, len(options))
+		loaded    = make([]compilation, len(options))
 		spent     atomic.Int64
 		compiling sync.WaitGroup
 	)
 	defer compiling.Wait()
 	for i, o := range options {
 		if err := t.runner.compilers.Acquire(ctx, 1); err != nil {
-			loaded[i].Err = err
+			loaded[i].err = err
 			return loaded[:i+1]
 		}
 		if time.Duration(spent.Load()) > budget {
@@ -126,9 +129,9 @@ func (t *Trial) Load(ctx context.Context, budget time.Duration, options ...build
 			defer t.runner.compilers.Release(1)
 			start := time.Now()
 			if t.Program != nil {
-				loaded[i].Kernel, loaded[i].Err = build.LoadProgram(t.device, t.Program, o.Function)
+				loaded[i].kernel, loaded[i].err = build.LoadProgram(t.device, t.Program, o.Function)
 			} else {
-				loaded[i].Kernel, loaded[i].Err = build.Load(ctx, t.device, t.Module, o)
+				loaded[i].kernel, loaded[i].err = build.Load(ctx, t.device, t.Module, o)
 			}
 			spent.Add(int64(time.Since(start)) / int64(goruntime.GOMAXPROCS(0)))
 		})
@@ -136,8 +139,8 @@ func (t *Trial) Load(ctx context.Context, budget time.Duration, options ...build
 	return loaded
 }
 
-// Verify returns nil if the kernel's results are right. The problem must be Verifiable.
-func (t *Trial) Verify(ctx context.Context, kernel *build.Kernel) error {
+// verify returns nil if the kernel's results are right. The problem must be Verifiable.
+func (t *trial) verify(ctx context.Context, kernel *build.Kernel) error {
 	_, report, err := t.checker.Check(ctx, kernel, t.sets[0])
 	if err != nil {
 		return err
@@ -145,8 +148,8 @@ func (t *Trial) Verify(ctx context.Context, kernel *build.Kernel) error {
 	return report.Err()
 }
 
-// Quietly runs do while no other trial works. Each timing does so by itself; this saves a series of them from waiting again and again.
-func (t *Trial) Quietly(do func()) {
+// quietly runs do while no other trial works. Each timing does so by itself; this saves a series of them from waiting again and again.
+func (t *trial) quietly(do func()) {
 	if t.quiet {
 		do()
 		return

@@ -1,0 +1,68 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/convir/convir/codegen/array"
+	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/ir"
+)
+
+// Kernel is one compiled function, loaded on a device.
+type Kernel struct {
+	runtime.Module
+	Device   runtime.Device
+	Program  *runtime.Program
+	Function *runtime.Function // one of the program's
+}
+
+// Load compiles a function of m and loads it. The options must suit the device; see [For] and [Entry].
+func Load(ctx context.Context, device runtime.Device, m ir.Module, o Options) (*Kernel, error) {
+	entry, err := Entry(m, o.Function)
+	if err != nil {
+		return nil, err
+	}
+	o.Function = entry.SymbolName()
+	program, err := Program(ctx, m, o)
+	if err != nil {
+		return nil, err
+	}
+	return LoadProgram(device, program, o.Function)
+}
+
+// LoadProgram loads a function of a compiled program. See [FunctionOf] for its name.
+func LoadProgram(device runtime.Device, program *runtime.Program, function string) (*Kernel, error) {
+	fn, err := FunctionOf(program, function)
+	if err != nil {
+		return nil, err
+	}
+	module, err := device.Load(program)
+	if err != nil {
+		return nil, err
+	}
+	return &Kernel{module, device, program, fn}, nil
+}
+
+// HasSetup reports whether the first call does work that later ones may skip; see [runtime.Call.Prepared].
+func (k *Kernel) HasSetup() bool {
+	return slices.ContainsFunc(k.Function.Launches, func(l runtime.Launch) bool { return l.Setup })
+}
+
+// Run calls the function on arrays in host memory, and returns its results.
+func (k *Kernel) Run(ctx context.Context, args ...array.Array) (results []array.Array, err error) {
+	memory, err := array.Upload(k.Device, k.Function, args)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, memory.Free()) }()
+	call, err := memory.Call(k.Function)
+	if err != nil {
+		return nil, err
+	}
+	if err := k.Launch(ctx, call); err != nil {
+		return nil, err
+	}
+	return memory.Download()
+}
