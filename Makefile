@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 LLVM_PACKAGES := llvm-22 llvm-22-tools lld-22 mlir-22-tools
 # Tests also try an older LLVM, check the HIP binding against its header, and run code for arm64.
-TEST_PACKAGES := $(LLVM_PACKAGES) llvm-19 lld-19 libamdhip64-dev qemu-user gcc libc6-dev
+TEST_PACKAGES := $(LLVM_PACKAGES) llvm-19 lld-19 libamdhip64-dev libjansson-dev qemu-user gcc libc6-dev
 
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
