@@ -7,6 +7,6 @@ import "github.com/convir/convir/ir"
 // Dialect lists the ops.
 var Dialect = &ir.Dialect{
 	Name: "amdgpu",
-	Doc:  "Instructions of AMD GPUs. They are written in generic form.",
+	Doc:  "Instructions of AMD GPUs.",
 	Ops:  []*ir.OpDef{MFMAOp, WMMAOp, RawBufferLoadOp, RawBufferStoreOp},
 }

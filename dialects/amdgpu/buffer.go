@@ -17,23 +17,23 @@ const BufferBytes = 1 << 31
 // BufferAccess is a load or store that checks its bounds.
 type BufferAccess struct{ *ir.Op }
 
-var bufferProperties = []string{"boundsCheck", "indexOffset", signature.SegmentSizes}
+const boundsCheckAttr = "boundsCheck"
+
+var bufferProperties = []string{boundsCheckAttr, "indexOffset", signature.SegmentSizes}
 
 // RawBufferLoadOp defines amdgpu.raw_buffer_load.
 var RawBufferLoadOp = ir.Define[BufferAccess](ir.OpDef{
-	Name: "amdgpu.raw_buffer_load",
-	Doc:  "Reads up to 16 bytes, or zeros if the index is out of range. `sgprOffset` is added after the range check.",
-	Example: `%v = "amdgpu.raw_buffer_load"(%m, %i) <{boundsCheck = true, operandSegmentSizes = array<i32: 1, 1, 0>}>` +
-		` : (memref<64xf16>, i32) -> vector<8xf16>`,
+	Name:     "amdgpu.raw_buffer_load",
+	Doc:      "Reads up to 16 bytes, or zeros if the index is out of range. `sgprOffset` is added after the range check.",
+	Example:  "%v = amdgpu.raw_buffer_load %m[%i] : memref<64xf16>, i32 -> vector<8xf16>",
 	Operands: ir.Variadic, Results: 1, Properties: bufferProperties,
 })
 
 // RawBufferStoreOp defines amdgpu.raw_buffer_store.
 var RawBufferStoreOp = ir.Define[BufferAccess](ir.OpDef{
-	Name: "amdgpu.raw_buffer_store",
-	Doc:  "Writes up to 16 bytes, or nothing if the index is out of range.",
-	Example: `"amdgpu.raw_buffer_store"(%v, %m, %i) <{boundsCheck = true, operandSegmentSizes = array<i32: 1, 1, 1, 0>}>` +
-		` : (vector<8xf16>, memref<64xf16>, i32) -> ()`,
+	Name:     "amdgpu.raw_buffer_store",
+	Doc:      "Writes up to 16 bytes, or nothing if the index is out of range.",
+	Example:  "amdgpu.raw_buffer_store %v -> %m[%i] : vector<8xf16> -> memref<64xf16>, i32",
 	Operands: ir.Variadic, Properties: bufferProperties,
 })
 
@@ -55,7 +55,7 @@ func bufferState(uniform *ir.Value, operands ...*ir.Value) ir.State {
 	if uniform != nil {
 		operands = append(operands, uniform)
 	}
-	return ir.State{Operands: operands, Attrs: ir.Attrs{"boundsCheck": ir.Bool(true), signature.SegmentSizes: ir.DenseInts(ir.I32, segments...)}}
+	return ir.State{Operands: operands, Attrs: ir.Attrs{signature.SegmentSizes: ir.DenseInts(ir.I32, segments...)}}
 }
 
 func bufferSegments(required int, uniform bool) []int {
@@ -86,6 +86,9 @@ func (a BufferAccess) Place() (memory, index, uniform *ir.Value) {
 func (a BufferAccess) Verify() error {
 	if a.NumOperands() < a.stored()+2 {
 		return errors.New("needs a memref and an index")
+	}
+	if check := a.Attr(boundsCheckAttr); check != nil && check != ir.Bool(true) {
+		return errors.New("must check its bounds")
 	}
 	memory, _, uniform := a.Place()
 	t, i32 := a.Value().Type(), signature.Is(ir.I32)

@@ -16,12 +16,11 @@ const (
 )
 
 // MFMAOp defines amdgpu.mfma.
-var MFMAOp = signature.Define(ir.OpDef{
-	Name: "amdgpu.mfma",
-	Doc:  "CDNA's matrix instruction: a wave of 64 computes A x B + C for one square tile.",
-	Example: `%d = "amdgpu.mfma"(%a, %b, %c) <{k = 16 : i32, m = 16 : i32, n = 16 : i32}>` +
-		` : (vector<4xf16>, vector<4xf16>, vector<4xf32>) -> vector<4xf32>`,
-	Traits: ir.Pure, Operands: 3, Results: 1, Properties: []string{"abid", "blgp", "blocks", "cbsz", "k", "m", "n"},
+var MFMAOp = productForm(" blgp = none").Define(ir.OpDef{
+	Name:    "amdgpu.mfma",
+	Doc:     "CDNA's matrix instruction: a wave of 64 computes A x B + C for one square tile.",
+	Example: "%d = amdgpu.mfma 16x16x16 %a * %b + %c blgp = none : vector<4xf16>, vector<4xf16>, vector<4xf32>",
+	Traits:  ir.Pure, Operands: 3, Results: 1, Properties: []string{"abid", "blgp", "blocks", "cbsz", "k", "m", "n"},
 }, verifyMFMA)
 
 // MFMA returns x*y + acc. The lengths of the fragments tell which instruction is meant.
@@ -30,9 +29,7 @@ func MFMA(b *ir.Builder, x, y, acc *ir.Value) *ir.Value {
 	if x.Type() == ir.Vector(ir.F32, 1) {
 		x, y = vector.Extract(b, x, 0), vector.Extract(b, y, 0)
 	}
-	attrs := shapeAttrs(tile, k)
-	attrs["blocks"], attrs["abid"], attrs["cbsz"], attrs["blgp"] = ir.Int(ir.I32, 1), ir.Int(ir.I32, 0), ir.Int(ir.I32, 0), noPermutation
-	return b.Value(MFMAOp, acc.Type(), attrs, x, y, acc)
+	return b.Value(MFMAOp, acc.Type(), shapeAttrs(tile, tile, k), x, y, acc)
 }
 
 func mfmaShape(operand, acc ir.Type) (tile, k int) {
@@ -52,25 +49,25 @@ func verifyMFMA(op *ir.Op) error {
 }
 
 // WMMAOp defines amdgpu.wmma.
-var WMMAOp = signature.Define(ir.OpDef{
-	Name: "amdgpu.wmma",
-	Doc:  "RDNA's matrix instruction: a wave of 32 computes A x B + C for a tile of 16x16x16. Integers are signed.",
-	Example: `%d = "amdgpu.wmma"(%a, %b, %c) <{k = 16 : i32, m = 16 : i32, n = 16 : i32}>` +
-		` : (vector<8xf16>, vector<8xf16>, vector<8xf32>) -> vector<8xf32>`,
-	Traits: ir.Pure, Operands: 3, Results: 1, Properties: []string{"k", "m", "n", "subwordOffset"},
+var WMMAOp = productForm("").Define(ir.OpDef{
+	Name:    "amdgpu.wmma",
+	Doc:     "RDNA's matrix instruction: a wave of 32 computes A x B + C for a tile of 16x16x16. Integers are signed.",
+	Example: "%d = amdgpu.wmma 16x16x16 %a * %b + %c : vector<8xf16>, vector<8xf16>, vector<8xf32>",
+	Traits:  ir.Pure, Operands: 3, Results: 1, Properties: []string{"k", "m", "n", "subwordOffset"},
 }, func(op *ir.Op) error {
+	if op.IntAttr("subwordOffset") != 0 {
+		return errors.New("must have no 'subwordOffset'")
+	}
 	return cmp.Or(verifyProduct(op, wmmaTile, wmmaTile, 8), signature.Absent(op, "unsignedA", "unsignedB", "clamp"))
 })
 
 // WMMA returns x*y + acc.
 func WMMA(b *ir.Builder, x, y, acc *ir.Value) *ir.Value {
-	attrs := shapeAttrs(wmmaTile, wmmaTile)
-	attrs["subwordOffset"] = ir.Int(ir.I32, 0)
-	return b.Value(WMMAOp, acc.Type(), attrs, x, y, acc)
+	return b.Value(WMMAOp, acc.Type(), shapeAttrs(wmmaTile, wmmaTile, wmmaTile), x, y, acc)
 }
 
-func shapeAttrs(tile, k int) ir.Attrs {
-	return ir.Attrs{"m": ir.Int(ir.I32, tile), "n": ir.Int(ir.I32, tile), "k": ir.Int(ir.I32, k)}
+func shapeAttrs(m, n, k int) ir.Attrs {
+	return ir.Attrs{"m": ir.Int(ir.I32, m), "n": ir.Int(ir.I32, n), "k": ir.Int(ir.I32, k)}
 }
 
 func verifyProduct(op *ir.Op, tile, k, results int) error {

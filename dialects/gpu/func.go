@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/internal/signature"
 	"github.com/convir/convir/ir"
 )
@@ -33,13 +34,11 @@ func NewModule(b *ir.Builder, name string) Module {
 }
 
 // Verify checks that the module has a name and a body.
-func (m Module) Verify() error { return cmp.Or(verifyName(m.Op), ir.Module(m).Verify()) }
-
-func verifyName(op *ir.Op) error {
-	if _, ok := op.Attr(ir.SymbolName).(ir.StringAttr); !ok {
+func (m Module) Verify() error {
+	if _, ok := m.Attr(ir.SymbolName).(ir.StringAttr); !ok {
 		return fmt.Errorf("needs a string attribute '%s'", ir.SymbolName)
 	}
-	return nil
+	return ir.Module(m).Verify()
 }
 
 // Func is a kernel.
@@ -54,12 +53,10 @@ var FuncOp = ir.Define[Func](ir.OpDef{
 		"    attributes {known_block_size = array<i32: 64, 1, 1>, known_grid_size = array<i32: 1, 1, 1>} {\n  gpu.return\n}",
 	Traits:     ir.Isolated | ir.SingleBlock,
 	Regions:    1,
-	Properties: []string{argAttrs, functionType, knownBlock, knownGrid},
+	Properties: []string{fn.ArgAttrsAttr, fn.TypeAttr, knownBlock, knownGrid},
 })
 
 const (
-	argAttrs      = "arg_attrs"
-	functionType  = "function_type"
 	knownBlock    = "known_block_size"
 	knownGrid     = "known_grid_size"
 	kernelAttr    = "gpu.kernel"
@@ -93,10 +90,10 @@ func NewFunc(b *ir.Builder, name string, params []Param, c Config) Func {
 	}
 	attrs := ir.Attrs{
 		ir.SymbolName: ir.StringAttr(name), kernelAttr: ir.UnitAttr{}, attributions: ir.Int(ir.I64, 0),
-		functionType: ir.TypeAttr{Type: ir.Function(types, nil)},
+		fn.TypeAttr: ir.TypeAttr{Type: ir.Function(types, nil)},
 	}
 	if slices.ContainsFunc(params, func(p Param) bool { return p.Writes }) {
-		attrs[argAttrs] = ir.Array(marks...)
+		attrs[fn.ArgAttrsAttr] = ir.Array(marks...)
 	}
 	f := Func{b.Create(FuncOp, ir.State{Attrs: attrs, Regions: []*ir.Region{ir.NewRegion(ir.NewBlock(types...))}})}
 	f.SetConfig(c)
@@ -131,13 +128,9 @@ func (f Func) Symbol() string { return f.TextAttr(ir.SymbolName) }
 
 // Params returns the parameters. Their values are the first arguments of the body.
 func (f Func) Params() []Param {
-	marks, _ := f.Attr(argAttrs).(ir.ArrayAttr)
 	var params []Param
-	for _, t := range f.Attr(functionType).(ir.TypeAttr).Type.(ir.FunctionType).Inputs() {
-		params = append(params, Param{Type: t})
-	}
-	for i, mark := range marks.Items() {
-		params[i].Writes = mark.(ir.DictAttr).Get(writesAttr) != nil
+	for i, t := range fn.Func(f).Type().Inputs() {
+		params = append(params, Param{t, fn.Func(f).ArgAttrs(i).Get(writesAttr) != nil})
 	}
 	return params
 }
@@ -178,33 +171,23 @@ func (f Func) Verify() error {
 	if f.Attr(kernelAttr) == nil {
 		return errors.New("must be a kernel")
 	}
-	return cmp.Or(verifyName(f.Op), f.verifySignature(), f.verifyConfig())
+	return cmp.Or(fn.Func(f).VerifySignature(), f.verifyBody(), f.verifyConfig())
 }
 
-func (f Func) verifySignature() error {
-	declared, _ := f.Attr(functionType).(ir.TypeAttr)
-	t, ok := declared.Type.(ir.FunctionType)
-	if !ok || len(t.Results()) > 0 || f.Body() == nil {
-		return errors.New("needs a body, and a 'function_type' without results")
-	}
-	inputs, args, shared := t.Inputs(), ir.TypesOf(f.Body().Args()), f.IntAttr(attributions)
-	if shared < 0 || shared > 1 {
+func (f Func) verifyBody() error {
+	t, shared := fn.Func(f).Type(), f.IntAttr(attributions)
+	switch {
+	case len(t.Results()) > 0 || f.Body() == nil:
+		return errors.New("needs a body, and can have no results")
+	case shared < 0 || shared > 1:
 		return fmt.Errorf("has %d workgroup attributions but may have one", shared)
+	case f.Body().NumArgs() != len(t.Inputs())+shared:
+		return fmt.Errorf("has a body with %d argument(s), but %d parameter(s) and %d workgroup attribution(s)", f.Body().NumArgs(), len(t.Inputs()), shared)
+	case shared == 0:
+		return nil
 	}
-	if len(args) != len(inputs)+shared || !slices.Equal(args[:len(inputs)], inputs) {
-		return fmt.Errorf("has a body with arguments %v, but parameters %v and %d workgroup attribution(s)", args, inputs, shared)
-	}
-	if shared == 1 {
-		if wanted := signature.Shared(f.Shared().Type()); wanted != "" {
-			return fmt.Errorf("workgroup attribution must be %s, but is %v", wanted, f.Shared().Type())
-		}
-	}
-	if f.Attr(argAttrs) != nil {
-		marks, _ := f.Attr(argAttrs).(ir.ArrayAttr)
-		notDict := func(a ir.Attr) bool { _, ok := a.(ir.DictAttr); return !ok }
-		if len(marks.Items()) != len(inputs) || slices.ContainsFunc(marks.Items(), notDict) {
-			return fmt.Errorf("'%s' must hold a dictionary for each of the %d parameters", argAttrs, len(inputs))
-		}
+	if wanted := signature.Shared(f.Shared().Type()); wanted != "" {
+		return fmt.Errorf("workgroup attribution must be %s, but is %v", wanted, f.Shared().Type())
 	}
 	return nil
 }
@@ -227,17 +210,13 @@ func (f Func) verifyConfig() error {
 	return nil
 }
 
-type returnView struct{ *ir.Op }
-
 // ReturnOp defines gpu.return.
-var ReturnOp = ir.Define[returnView](ir.OpDef{Name: "gpu.return", Doc: "Ends a kernel.", Example: "gpu.return", Traits: ir.Terminator})
-
-// Return ends a kernel.
-func Return(b *ir.Builder) { b.Create(ReturnOp, ir.State{}) }
-
-func (op returnView) Verify() error {
+var ReturnOp = bareForm.Define(ir.OpDef{Name: "gpu.return", Doc: "Ends a kernel.", Example: "gpu.return", Traits: ir.Terminator}, func(op *ir.Op) error {
 	if _, ok := ir.As[Func](op.Parent()); !ok {
 		return errors.New("must end a 'gpu.func'")
 	}
 	return nil
-}
+})
+
+// Return ends a kernel.
+func Return(b *ir.Builder) { b.Create(ReturnOp, ir.State{}) }

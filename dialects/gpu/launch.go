@@ -18,10 +18,11 @@ var LaunchFuncOp = ir.Define[LaunchFunc](ir.OpDef{
 	Doc: "Runs a kernel, on the grid and block that the kernel was built for. What it reads of the workspace, an earlier " +
 		"launch must have written. `convir.setup` marks a launch that reads only constant arguments.",
 	Example:  "gpu.launch_func @kernels::@fill blocks in (%c1, %c1, %c1) threads in (%c64, %c1, %c1) args(%y : memref<64xf32>)",
-	Operands: ir.Variadic, Properties: []string{"kernel", signature.SegmentSizes},
+	Operands: ir.Variadic, Properties: []string{calleeAttr, signature.SegmentSizes},
 })
 
 const (
+	calleeAttr  = "kernel"
 	setupAttr   = "convir.setup"
 	launchSizes = 6 // the operands before the arguments
 )
@@ -31,7 +32,7 @@ func Launch(b *ir.Builder, f Func, grid, block [3]*ir.Value, args ...*ir.Value) 
 	return LaunchFunc{b.Create(LaunchFuncOp, ir.State{
 		Operands: slices.Concat(grid[:], block[:], args),
 		Attrs: ir.Attrs{
-			"kernel":               ir.Symbol(f.Parent().TextAttr(ir.SymbolName), f.Symbol()),
+			calleeAttr:             ir.Symbol(f.Parent().TextAttr(ir.SymbolName), f.Symbol()),
 			signature.SegmentSizes: ir.DenseInts(ir.I32, launchSegments(len(args))...),
 		},
 	})}
@@ -50,12 +51,12 @@ func (l LaunchFunc) IsSetup() bool { return l.Attr(setupAttr) != nil }
 
 // Kernel returns the kernel that is launched.
 func (l LaunchFunc) Kernel(symbols *ir.Symbols) (Func, bool) {
-	return ir.As[Func](symbols.Lookup(l.Op, l.Attr("kernel").(ir.SymbolAttr)))
+	return ir.As[Func](symbols.Lookup(l.Op, l.Attr(calleeAttr).(ir.SymbolAttr)))
 }
 
 // Verify checks the form of the launch.
 func (l LaunchFunc) Verify() error {
-	if _, ok := l.Attr("kernel").(ir.SymbolAttr); !ok {
+	if _, ok := l.Attr(calleeAttr).(ir.SymbolAttr); !ok {
 		return errors.New("needs a symbol attribute 'kernel'")
 	}
 	if l.NumOperands() < launchSizes {
@@ -73,12 +74,12 @@ func (l LaunchFunc) Verify() error {
 func (l LaunchFunc) VerifySymbols(symbols *ir.Symbols) error {
 	f, ok := l.Kernel(symbols)
 	if !ok {
-		return fmt.Errorf("%v does not name a kernel", l.Attr("kernel"))
+		return fmt.Errorf("%v does not name a kernel", l.Attr(calleeAttr))
 	}
 	if err := l.verifyAgainst(f); err != nil {
 		return l.Errorf("%v", err).Notef(f.Loc, "the kernel is defined here")
 	}
-	return l.verifyWorkspace(f, symbols)
+	return l.verifyMemory(f, symbols)
 }
 
 func (l LaunchFunc) verifyAgainst(f Func) error {

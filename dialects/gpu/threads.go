@@ -8,6 +8,12 @@ import (
 	"github.com/convir/convir/ir"
 )
 
+const (
+	dimensionAttr  = "dimension"
+	upperBoundAttr = "upper_bound"
+	modeAttr       = "mode"
+)
+
 // Dim is a dimension of the grid or the block.
 type Dim int
 
@@ -18,7 +24,9 @@ const (
 	Z
 )
 
-func (d Dim) String() string { return "xyz"[d : d+1] }
+var dimNames = []string{"x", "y", "z"}
+
+func (d Dim) String() string { return dimNames[d] }
 
 func (d Dim) attr() ir.Attr { return ir.OpaqueAttr("#gpu<dim " + d.String() + ">") }
 
@@ -34,24 +42,24 @@ var (
 func defineID(name, doc string) *ir.OpDef {
 	return ir.Define[ID](ir.OpDef{
 		Name: name, Doc: doc, Example: "%x = " + name + " x",
-		Traits: ir.Pure, Results: 1, Properties: []string{"dimension", "upper_bound"},
+		Traits: ir.Pure, Results: 1, Properties: []string{dimensionAttr, upperBoundAttr},
 	})
 }
 
 // ThreadID returns the thread's position in its block.
 func ThreadID(b *ir.Builder, d Dim) *ir.Value {
-	return b.Value(ThreadIDOp, ir.Index, ir.Attrs{"dimension": d.attr()})
+	return b.Value(ThreadIDOp, ir.Index, ir.Attrs{dimensionAttr: d.attr()})
 }
 
 // BlockID returns the block's position in the grid.
 func BlockID(b *ir.Builder, d Dim) *ir.Value {
-	return b.Value(BlockIDOp, ir.Index, ir.Attrs{"dimension": d.attr()})
+	return b.Value(BlockIDOp, ir.Index, ir.Attrs{dimensionAttr: d.attr()})
 }
 
 // Dim returns the dimension asked for.
 func (op ID) Dim() Dim {
 	d := X
-	for d <= Z && op.Attr("dimension") != d.attr() {
+	for d <= Z && op.Attr(dimensionAttr) != d.attr() {
 		d++
 	}
 	return d
@@ -65,14 +73,12 @@ func (op ID) Verify() error {
 	return signature.Results(op.Op, signature.Index)
 }
 
-type barrierView struct{ *ir.Op }
-
 // BarrierOp defines gpu.barrier.
-var BarrierOp = ir.Define[barrierView](ir.OpDef{
+var BarrierOp = bareForm.Define(ir.OpDef{
 	Name:    "gpu.barrier",
 	Doc:     "Waits for every thread of the block, and makes their earlier stores to workgroup memory visible.",
 	Example: "gpu.barrier",
-})
+}, func(*ir.Op) error { return nil })
 
 // Barrier waits for every thread of the block.
 func Barrier(b *ir.Builder) { b.Create(BarrierOp, ir.State{}) }
@@ -98,20 +104,20 @@ var ShuffleOp = ir.Define[Exchange](ir.OpDef{
 	Name:     "gpu.shuffle",
 	Doc:      "Reads a value from another of the first `width` lanes of the wave. The second result says whether there was such a lane.",
 	Example:  "%other, %valid = gpu.shuffle xor %x, %offset, %width : f32",
-	Operands: 3, Results: 2, Properties: []string{"mode"},
+	Operands: 3, Results: 2, Properties: []string{modeAttr},
 })
 
 // Shuffle returns another lane's v, a scalar or vector. Offset and width are i32.
 func Shuffle(b *ir.Builder, mode ShuffleMode, v, offset, width *ir.Value) *ir.Value {
 	return b.Create(ShuffleOp, ir.State{
-		Operands: []*ir.Value{v, offset, width}, Results: []ir.Type{v.Type(), ir.I1}, Attrs: ir.Attrs{"mode": mode.attr()},
+		Operands: []*ir.Value{v, offset, width}, Results: []ir.Type{v.Type(), ir.I1}, Attrs: ir.Attrs{modeAttr: mode.attr()},
 	}).Result(0)
 }
 
 // Mode returns which lane is read.
 func (op Exchange) Mode() ShuffleMode {
 	for _, m := range []ShuffleMode{Xor, Up, Down, Idx} {
-		if op.Attr("mode") == m.attr() {
+		if op.Attr(modeAttr) == m.attr() {
 			return m
 		}
 	}

@@ -18,7 +18,7 @@ type Span struct {
 	Offset, Bytes int
 }
 
-// SpanOf returns the bytes that a launch's argument covers. It fails unless they are known and lie inside their buffer.
+// SpanOf returns the bytes that a launch's argument covers. It fails unless they are known.
 func SpanOf(arg *ir.Value) (Span, error) {
 	if d, ok := ir.As[Descriptor](arg.Op()); ok {
 		arg = d.Described()
@@ -39,9 +39,6 @@ func SpanOf(arg *ir.Value) (Span, error) {
 	if !ok {
 		return Span{}, fmt.Errorf("the view %v has no constant offset", t)
 	}
-	if offset < 0 || bytesOf(t) > whole.Bytes-offset {
-		return Span{}, fmt.Errorf("a view of %d bytes at offset %d leaves its buffer of %d", bytesOf(t), offset, whole.Bytes)
-	}
 	return Span{whole.Buffer, whole.Offset + offset, bytesOf(t)}, nil
 }
 
@@ -56,41 +53,86 @@ func (s Span) overlaps(t Span) bool {
 
 func (s Span) String() string { return fmt.Sprintf("bytes %d to %d", s.Offset, s.Offset+s.Bytes) }
 
-// verifyWorkspace checks that each temporary which the launch reads was written, and not since reused for another.
-func (l LaunchFunc) verifyWorkspace(f Func, symbols *ir.Symbols) error {
+// access is what a launch does with one of its arguments.
+type access struct {
+	Span
+	Param
+}
+
+func (a access) isPointer() bool {
+	_, ok := a.Type.(ir.MemRefType)
+	return ok
+}
+
+// accesses returns one for each argument. The launch must agree with its kernel.
+func (l LaunchFunc) accesses(f Func) ([]access, error) {
+	var all []access
 	for i, param := range f.Params() {
 		span, err := SpanOf(l.Args()[i])
 		if err != nil {
-			return fmt.Errorf("argument #%d: %w", i, err)
+			return nil, fmt.Errorf("argument #%d: %w", i, err)
 		}
-		if param.Writes || !span.InWorkspace() || span.Bytes == 0 {
-			continue
-		}
-		writer, written := l.lastWrite(span, symbols)
-		if writer == nil {
-			return fmt.Errorf("argument #%d reads %v of the workspace, which no earlier launch wrote", i, span)
-		}
-		if written != span {
-			return l.Errorf("argument #%d reads %v of the workspace, but the last write there was to %v", i, span, written).
-				Notef(writer.Loc, "written here")
-		}
+		all = append(all, access{span, param})
 	}
-	return nil
+	return all, nil
 }
 
-// lastWrite returns the nearest earlier launch that writes into span, and what it writes.
-func (l LaunchFunc) lastWrite(span Span, symbols *ir.Symbols) (*ir.Op, Span) {
-	for op := l.Prev(); op != nil; op = op.Prev() {
-		earlier, ok := ir.As[LaunchFunc](op)
-		if !ok {
-			continue
+// verifyMemory checks that no pointer aliases one that is written, and that each temporary which
+// the launch reads was written, and not since reused for another.
+func (l LaunchFunc) verifyMemory(f Func, symbols *ir.Symbols) error {
+	accesses, err := l.accesses(f)
+	for i, a := range accesses {
+		for j, other := range accesses {
+			if i != j && a.Writes && a.isPointer() && other.isPointer() && a.overlaps(other.Span) {
+				return fmt.Errorf("argument #%d is written, so it must not overlap argument #%d", i, j)
+			}
 		}
-		f, _ := earlier.Kernel(symbols) // launches are verified in order
-		for i, param := range f.Params() {
-			if written, _ := SpanOf(earlier.Args()[i]); param.Writes && written.overlaps(span) {
-				return op, written
+		if !a.Writes && a.InWorkspace() && a.Bytes > 0 {
+			if err := l.verifyRead(i, a.Span, symbols); err != nil {
+				return err
 			}
 		}
 	}
-	return nil, Span{}
+	return err
+}
+
+func (l LaunchFunc) verifyRead(arg int, span Span, symbols *ir.Symbols) error {
+	writer, written := firstWrite(l.Prev(), (*ir.Op).Prev, span, symbols)
+	switch {
+	case writer.Op == nil:
+		return fmt.Errorf("argument #%d reads %v of the workspace, which no earlier launch wrote", arg, span)
+	case written != span:
+		return l.Errorf("argument #%d reads %v of the workspace, but the last write there was to %v", arg, span, written).Notef(writer.Loc, "written here")
+	case !writer.IsSetup() || l.IsSetup():
+		return nil
+	}
+	// Later calls leave the writer out, so no other launch may ever write there.
+	for from := l.Block().First(); ; from = writer.Next() {
+		if writer, _ = firstWrite(from, (*ir.Op).Next, span, symbols); writer.Op == nil {
+			return nil
+		} else if !writer.IsSetup() {
+			return l.Errorf("argument #%d reads %v of the workspace, which are set up once, but every call writes there", arg, span).
+				Notef(writer.Loc, "written here")
+		}
+	}
+}
+
+// firstWrite steps through ops to the first launch that writes into span, and returns it with what it writes.
+func firstWrite(from *ir.Op, step func(*ir.Op) *ir.Op, span Span, symbols *ir.Symbols) (LaunchFunc, Span) {
+	for op := from; op != nil; op = step(op) {
+		launch, ok := ir.As[LaunchFunc](op)
+		if !ok {
+			continue
+		}
+		// A launch that is at fault itself is reported in its turn.
+		if f, ok := launch.Kernel(symbols); ok && len(f.Params()) == len(launch.Args()) {
+			accesses, _ := launch.accesses(f)
+			for _, a := range accesses {
+				if a.Writes && a.overlaps(span) {
+					return launch, a.Span
+				}
+			}
+		}
+	}
+	return LaunchFunc{}, Span{}
 }

@@ -12,14 +12,18 @@ import (
 // Token orders asynchronous copies in the IR. It has no value at run time.
 const Token = ir.OpaqueType("!nvgpu.device.async.token")
 
+const (
+	countAttr  = "dstElements"
+	copyPlaces = 4 // the operands that name the two places
+)
+
 // AsyncCopyOp defines nvgpu.device_async_copy. Its operands are the destination
 // and its index, the source and its index, and optionally srcElements.
-var AsyncCopyOp = signature.Define(ir.OpDef{
-	Name: "nvgpu.device_async_copy",
-	Doc:  "Starts a copy of 4, 8 or 16 bytes from global to workgroup memory. With `srcElements` it reads only so many, and fills with zeros.",
-	Example: `%t = "nvgpu.device_async_copy"(%s, %i, %m, %j) <{dstElements = 8 : index, operandSegmentSizes = array<i32: 1, 1, 1, 1, 0>}>` +
-		` : (memref<512xf16, #gpu.address_space<workgroup>>, index, memref<512xf16>, index) -> !nvgpu.device.async.token`,
-	Operands: ir.Variadic, Results: 1, Properties: []string{"bypassL1", "dstElements", signature.SegmentSizes},
+var AsyncCopyOp = copyForm.Define(ir.OpDef{
+	Name:     "nvgpu.device_async_copy",
+	Doc:      "Starts a copy of 4, 8 or 16 bytes from global to workgroup memory. With `srcElements` it reads only so many, and fills with zeros.",
+	Example:  "%t = nvgpu.device_async_copy %m[%j], %s[%i], 8 : memref<512xf16> to memref<512xf16, #gpu.address_space<workgroup>>",
+	Operands: ir.Variadic, Results: 1, Properties: []string{"bypassL1", countAttr, signature.SegmentSizes},
 }, verifyAsyncCopy)
 
 // AsyncCopy starts a copy of n elements. If present is not nil, only so many are read, and the rest become zero.
@@ -30,9 +34,16 @@ func AsyncCopy(b *ir.Builder, to, toIndex, from, fromIndex *ir.Value, n int, pre
 		operands = append(operands, present)
 	}
 	return b.Value(AsyncCopyOp, Token, ir.Attrs{
-		"dstElements": ir.Int(ir.Index, n), "bypassL1": signature.Flag(bypassL1),
-		signature.SegmentSizes: ir.DenseInts(ir.I32, 1, 1, 1, 1, len(operands)-4),
+		countAttr: ir.Int(ir.Index, n), "bypassL1": signature.Flag(bypassL1),
+		signature.SegmentSizes: ir.DenseInts(ir.I32, copySegments(present != nil)...),
 	}, operands...)
+}
+
+func copySegments(partial bool) []int {
+	if partial {
+		return []int{1, 1, 1, 1, 1}
+	}
+	return []int{1, 1, 1, 1, 0}
 }
 
 func verifyAsyncCopy(op *ir.Op) error {
@@ -40,11 +51,11 @@ func verifyAsyncCopy(op *ir.Op) error {
 	if op.NumOperands() > len(kinds) {
 		kinds = append(kinds, signature.Index)
 	}
-	if err := cmp.Or(signature.Operands(op, kinds...), signature.Segments(op, 1, 1, 1, 1, len(kinds)-4), signature.Range(op, "dstElements", 1, 16, 1)); err != nil {
+	if err := cmp.Or(signature.Operands(op, kinds...), signature.Segments(op, copySegments(len(kinds) > copyPlaces)...), signature.Range(op, countAttr, 1, 16, 1)); err != nil {
 		return err
 	}
 	to, from := ir.ElemOf(op.Operand(0).Type()), ir.ElemOf(op.Operand(2).Type())
-	switch bytes := op.IntAttr("dstElements") * ir.Bytes(to); {
+	switch bytes := op.IntAttr(countAttr) * ir.Bytes(to); {
 	case to != from:
 		return fmt.Errorf("copies %v to %v", from, to)
 	case bytes != 4 && bytes != 8 && bytes != 16:
@@ -56,10 +67,10 @@ func verifyAsyncCopy(op *ir.Op) error {
 }
 
 // AsyncCreateGroupOp defines nvgpu.device_async_create_group.
-var AsyncCreateGroupOp = signature.Define(ir.OpDef{
+var AsyncCreateGroupOp = tokensForm.Define(ir.OpDef{
 	Name:     "nvgpu.device_async_create_group",
 	Doc:      "Closes a group of all the copies that the thread has started since the last one.",
-	Example:  `%group = "nvgpu.device_async_create_group"() : () -> !nvgpu.device.async.token`,
+	Example:  "%group = nvgpu.device_async_create_group",
 	Operands: ir.Variadic, Results: 1,
 }, func(op *ir.Op) error {
 	token := signature.Is(Token)
@@ -70,10 +81,10 @@ var AsyncCreateGroupOp = signature.Define(ir.OpDef{
 func AsyncCreateGroup(b *ir.Builder) *ir.Value { return b.Value(AsyncCreateGroupOp, Token, nil) }
 
 // AsyncWaitOp defines nvgpu.device_async_wait.
-var AsyncWaitOp = signature.Define(ir.OpDef{
+var AsyncWaitOp = tokensForm.Define(ir.OpDef{
 	Name:     "nvgpu.device_async_wait",
 	Doc:      "Waits until at most `numGroups` of the thread's groups of copies are unfinished.",
-	Example:  `"nvgpu.device_async_wait"(%group) <{numGroups = 1 : i32}> : (!nvgpu.device.async.token) -> ()`,
+	Example:  "nvgpu.device_async_wait %group {numGroups = 1 : i32}",
 	Operands: 1, Properties: []string{"numGroups"},
 }, func(op *ir.Op) error {
 	if op.Attr("numGroups") != nil {

@@ -21,15 +21,15 @@ func flatten(b *ir.Builder, v *ir.Value) *ir.Value {
 }
 
 // LdMatrixOp defines nvgpu.ldmatrix.
-var LdMatrixOp = signature.Define(ir.OpDef{
+var LdMatrixOp = ldMatrixForm.Define(ir.OpDef{
 	Name: "nvgpu.ldmatrix",
 	Doc:  "A warp reads 1, 2 or 4 tiles of 8 rows of 16 bytes. Lane 8t+r names row r of tile t, and gets one register of each tile.",
-	Example: `%a = "nvgpu.ldmatrix"(%s, %i) <{numTiles = 4 : i32, transpose = false}>` +
-		` : (memref<512xf16, #gpu.address_space<workgroup>>, index) -> vector<4x2xf16>`,
+	Example: "%a = nvgpu.ldmatrix %s[%i] {numTiles = 4 : i32, transpose = false}" +
+		" : memref<512xf16, #gpu.address_space<workgroup>> -> vector<4x2xf16>",
 	Operands: 2, Results: 1, Properties: []string{"numTiles", "transpose"},
 }, func(op *ir.Op) error {
 	elem := ir.ElemOf(op.Result(0).Type())
-	if size := ir.Bytes(elem); size > 4 || size != 2 && op.IntAttr("transpose") != 0 {
+	if size := ir.Bytes(elem); size < 1 || size > 4 || size != 2 && op.IntAttr("transpose") != 0 {
 		return fmt.Errorf("cannot move %v: elements have at most 32 bits, and 16 if transposed", elem)
 	}
 	return cmp.Or(
@@ -45,11 +45,11 @@ func LdMatrix(b *ir.Builder, memory, index *ir.Value, tiles int, transpose bool)
 }
 
 // MMASyncOp defines nvgpu.mma.sync.
-var MMASyncOp = signature.Define(ir.OpDef{
+var MMASyncOp = mmaForm.Define(ir.OpDef{
 	Name: "nvgpu.mma.sync",
 	Doc:  "A warp computes A x B + C for a tile of 16x8, over 32 bytes of k.",
-	Example: `%d = "nvgpu.mma.sync"(%a, %b, %c) <{mmaShape = [16, 8, 16]}>` +
-		` : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf32>) -> vector<2x2xf32>`,
+	Example: "%d = nvgpu.mma.sync(%a, %b, %c) {mmaShape = [16, 8, 16]}" +
+		" : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf32>) -> vector<2x2xf32>",
 	Traits: ir.Pure, Operands: 3, Results: 1, Properties: []string{"mmaShape"},
 }, func(op *ir.Op) error {
 	elem := ir.ElemOf(op.Operand(0).Type())

@@ -11,7 +11,7 @@ import (
 // Dialect lists the ops.
 var Dialect = &ir.Dialect{
 	Name:  "nvgpu",
-	Doc:   "Instructions of NVIDIA GPUs from Ampere on. They are written in generic form.",
+	Doc:   "Instructions of NVIDIA GPUs from Ampere on.",
 	Ops:   []*ir.OpDef{LdMatrixOp, MMASyncOp, AsyncCopyOp, AsyncCreateGroupOp, AsyncWaitOp},
 	Types: []ir.TypeDef{signature.PlainType(Token)},
 }

@@ -9,23 +9,23 @@ import (
 	"github.com/convir/convir/ir"
 )
 
-type fma struct{ *ir.Op }
-
 // FMAOp defines vector.fma.
-var FMAOp = ir.Define[fma](ir.OpDef{
+var FMAOp = listForm.Define(ir.OpDef{
 	Name:    "vector.fma",
 	Doc:     "Multiplies and adds, with one rounding.",
 	Example: "%d = vector.fma %a, %b, %c : vector<8xf32>",
 	Traits:  ir.Pure, Operands: 3, Results: 1,
-})
+}, verifyFMA)
 
 // FMA returns x*y + z.
 func FMA(b *ir.Builder, x, y, z *ir.Value) *ir.Value { return b.Value(FMAOp, z.Type(), nil, x, y, z) }
 
-func (op fma) Verify() error {
+func verifyFMA(op *ir.Op) error {
 	floats := signature.Where("a 1-D vector of floats", func(t ir.Type) bool { return signature.Vector(t) == "" && ir.IsFloat(ir.ElemOf(t)) })
-	return cmp.Or(signature.Results(op.Op, floats), signature.Operands(op.Op, signature.Repeat(signature.Is(op.Result(0).Type()), 3)...))
+	return cmp.Or(signature.Results(op, floats), signature.Operands(op, signature.Repeat(signature.Is(op.Result(0).Type()), 3)...))
 }
+
+const kindAttr = "kind"
 
 // Kind is the operation that a reduction folds with.
 type Kind string
@@ -64,18 +64,18 @@ var ReductionOp = ir.Define[Reduction](ir.OpDef{
 	Name:    "vector.reduction",
 	Doc:     "Folds a vector into a scalar. The order is a fixed tree: the two halves are combined until one element is left.",
 	Example: "%sum = vector.reduction <add>, %v : vector<8xf32> into f32",
-	Traits:  ir.Pure, Operands: ir.Variadic, Results: 1, Properties: []string{"fastmath", "kind"},
+	Traits:  ir.Pure, Operands: ir.Variadic, Results: 1, Properties: []string{"fastmath", kindAttr},
 })
 
 // Reduce folds v into a scalar.
 func Reduce(b *ir.Builder, kind Kind, v *ir.Value) *ir.Value {
-	return b.Value(ReductionOp, typeOf(v).Elem(), ir.Attrs{"kind": kind.attr()}, v)
+	return b.Value(ReductionOp, typeOf(v).Elem(), ir.Attrs{kindAttr: kind.attr()}, v)
 }
 
 // Kind returns the operation.
 func (op Reduction) Kind() Kind {
 	kinds := kindsFor(op.Result(0).Type())
-	if i := slices.IndexFunc(kinds, func(k Kind) bool { return k.attr() == op.Attr("kind") }); i >= 0 {
+	if i := slices.IndexFunc(kinds, func(k Kind) bool { return k.attr() == op.Attr(kindAttr) }); i >= 0 {
 		return kinds[i]
 	}
 	return ""

@@ -10,44 +10,40 @@ import (
 	"github.com/convir/convir/ir"
 )
 
-type broadcast struct{ *ir.Op }
-
 // BroadcastOp defines vector.broadcast.
-var BroadcastOp = ir.Define[broadcast](ir.OpDef{
+var BroadcastOp = castForm.Define(ir.OpDef{
 	Name:    "vector.broadcast",
 	Doc:     "Repeats a scalar.",
 	Example: "%v = vector.broadcast %x : f32 to vector<4xf32>",
 	Traits:  ir.Pure, Operands: 1, Results: 1,
-})
+}, verifyBroadcast)
 
 // Broadcast returns a vector of n times the scalar x.
 func Broadcast(b *ir.Builder, x *ir.Value, n int) *ir.Value {
 	return b.Value(BroadcastOp, ir.Vector(x.Type(), n), nil, x)
 }
 
-func (op broadcast) Verify() error { return signature.Results(op.Op, vectorOf(op.Operand(0).Type())) }
-
-type fromElements struct{ *ir.Op }
+func verifyBroadcast(op *ir.Op) error { return signature.Results(op, vectorOf(op.Operand(0).Type())) }
 
 // FromElementsOp defines vector.from_elements.
-var FromElementsOp = ir.Define[fromElements](ir.OpDef{
+var FromElementsOp = listForm.Define(ir.OpDef{
 	Name:    "vector.from_elements",
 	Doc:     "Makes a vector of scalars.",
 	Example: "%v = vector.from_elements %x, %y : vector<2xf32>",
 	Traits:  ir.Pure, Operands: ir.Variadic, Results: 1,
-})
+}, verifyFromElements)
 
 // FromElements returns the vector of these scalars.
 func FromElements(b *ir.Builder, elements ...*ir.Value) *ir.Value {
 	return b.Value(FromElementsOp, ir.Vector(elements[0].Type(), len(elements)), nil, elements...)
 }
 
-func (op fromElements) Verify() error {
+func verifyFromElements(op *ir.Op) error {
 	elem, n := ir.ElemOf(op.Result(0).Type()), op.NumOperands()
 	return cmp.Or(
-		signature.Results(op.Op, signature.Vector),
-		signature.Results(op.Op, signature.Is(ir.Vector(elem, n))),
-		signature.Operands(op.Op, signature.Repeat(signature.Is(elem), n)...),
+		signature.Results(op, signature.Vector),
+		signature.Results(op, signature.Is(ir.Vector(elem, n))),
+		signature.Operands(op, signature.Repeat(signature.Is(elem), n)...),
 	)
 }
 
@@ -62,7 +58,7 @@ const staticPosition = "static_position"
 // The ops on one element.
 var (
 	ExtractOp = defineElement(0, "vector.extract", "Reads one element.", "%x = vector.extract %v[2] : f32 from vector<4xf32>")
-	InsertOp  = defineElement(1, "vector.insert", "Replaces one element.", "%w = vector.insert %x, %v [2] : f32 into vector<4xf32>")
+	InsertOp  = defineElement(1, "vector.insert", "Replaces one element.", "%w = vector.insert %x, %v[2] : f32 into vector<4xf32>")
 )
 
 func defineElement(vector int, name, doc, example string) *ir.OpDef {
@@ -108,20 +104,22 @@ type Selection interface {
 
 type shuffle struct{ *ir.Op }
 
+const maskAttr = "mask"
+
 // ShuffleOp defines vector.shuffle.
 var ShuffleOp = ir.Define[shuffle](ir.OpDef{
 	Name:    "vector.shuffle",
 	Doc:     "Picks elements from two vectors laid end to end.",
 	Example: "%w = vector.shuffle %u, %v [0, 4, 1, 5] : vector<4xf32>, vector<4xf32>",
-	Traits:  ir.Pure, Operands: 2, Results: 1, Properties: []string{"mask"},
+	Traits:  ir.Pure, Operands: 2, Results: 1, Properties: []string{maskAttr},
 })
 
 // Shuffle returns the elements at these positions of u followed by v.
 func Shuffle(b *ir.Builder, u, v *ir.Value, positions ...int) *ir.Value {
-	return b.Value(ShuffleOp, ir.Vector(typeOf(u).Elem(), len(positions)), ir.Attrs{"mask": ir.DenseInts(ir.I64, positions...)}, u, v)
+	return b.Value(ShuffleOp, ir.Vector(typeOf(u).Elem(), len(positions)), ir.Attrs{maskAttr: ir.DenseInts(ir.I64, positions...)}, u, v)
 }
 
-func (op shuffle) Positions() []int { return op.IntsAttr("mask") }
+func (op shuffle) Positions() []int { return op.IntsAttr(maskAttr) }
 
 func (op shuffle) Verify() error {
 	elem, positions := ir.ElemOf(op.Operand(0).Type()), op.Positions()
@@ -173,15 +171,13 @@ func (op slice) Verify() error {
 	return cmp.Or(signature.Operands(op.Op, signature.Vector), signature.Results(op.Op, signature.Is(ir.Vector(ir.ElemOf(t), sizes[0]))))
 }
 
-type bitcast struct{ *ir.Op }
-
 // BitcastOp defines vector.bitcast.
-var BitcastOp = ir.Define[bitcast](ir.OpDef{
+var BitcastOp = castForm.Define(ir.OpDef{
 	Name:    "vector.bitcast",
 	Doc:     "Reads a vector's bits as elements of another type.",
 	Example: "%words = vector.bitcast %v : vector<8xf16> to vector<4xi32>",
 	Traits:  ir.Pure, Operands: 1, Results: 1,
-})
+}, verifyBitcast)
 
 // Bitcast returns the bits of v as a vector of elem.
 func Bitcast(b *ir.Builder, v *ir.Value, elem ir.Type) *ir.Value {
@@ -192,7 +188,7 @@ func Bitcast(b *ir.Builder, v *ir.Value, elem ir.Type) *ir.Value {
 	return b.Value(BitcastOp, ir.Vector(elem, t.Len()*ir.Bits(t.Elem())/ir.Bits(elem)), nil, v)
 }
 
-func (op bitcast) Verify() error {
+func verifyBitcast(op *ir.Op) error {
 	from, to := op.Operand(0).Type(), op.Result(0).Type()
 	if a, b := signature.Len(from)*ir.Bits(ir.ElemOf(from)), signature.Len(to)*ir.Bits(ir.ElemOf(to)); a != b {
 		return fmt.Errorf("casts %d bits to %d", a, b)
@@ -200,23 +196,21 @@ func (op bitcast) Verify() error {
 	sized := signature.Where("a 1-D vector of integers or floats", func(t ir.Type) bool {
 		return signature.Vector(t) == "" && ir.ElemOf(t) != ir.Index
 	})
-	return cmp.Or(signature.Operands(op.Op, sized), signature.Results(op.Op, sized))
+	return cmp.Or(signature.Operands(op, sized), signature.Results(op, sized))
 }
 
-type shapeCast struct{ *ir.Op }
-
 // ShapeCastOp defines vector.shape_cast.
-var ShapeCastOp = ir.Define[shapeCast](ir.OpDef{
+var ShapeCastOp = castForm.Define(ir.OpDef{
 	Name:    "vector.shape_cast",
 	Doc:     "Gives the same elements another shape.",
 	Example: "%m = vector.shape_cast %v : vector<8xf16> to vector<4x2xf16>",
 	Traits:  ir.Pure, Operands: 1, Results: 1,
-})
+}, verifyShapeCast)
 
 // ShapeCast returns the elements of v in another shape.
 func ShapeCast(b *ir.Builder, v *ir.Value, shape ...int) *ir.Value {
 	t := ir.Vector(typeOf(v).Elem(), shape...)
-	if cast, ok := ir.As[shapeCast](v.Op()); ok {
+	if cast := v.Op(); cast != nil && cast.Def() == ShapeCastOp {
 		v = cast.Operand(0)
 	}
 	if v.Type() == t {
@@ -225,10 +219,10 @@ func ShapeCast(b *ir.Builder, v *ir.Value, shape ...int) *ir.Value {
 	return b.Value(ShapeCastOp, t, nil, v)
 }
 
-func (op shapeCast) Verify() error {
+func verifyShapeCast(op *ir.Op) error {
 	from := op.Operand(0).Type()
 	same := signature.Where(fmt.Sprintf("a vector of %d %v", signature.Len(from), ir.ElemOf(from)), func(t ir.VectorType) bool {
 		return t.Len() == signature.Len(from) && t.Elem() == ir.ElemOf(from)
 	})
-	return cmp.Or(signature.Operands(op.Op, same), signature.Results(op.Op, same))
+	return cmp.Or(signature.Operands(op, same), signature.Results(op, same))
 }

@@ -145,23 +145,21 @@ func (a Access) Verify() error {
 	)...)
 }
 
-type createMask struct{ *ir.Op }
-
 // CreateMaskOp defines vector.create_mask.
-var CreateMaskOp = ir.Define[createMask](ir.OpDef{
+var CreateMaskOp = listForm.Define(ir.OpDef{
 	Name:    "vector.create_mask",
 	Doc:     "A mask whose first so many elements are set. The count may be negative, or past the length.",
 	Example: "%mask = vector.create_mask %count : vector<8xi1>",
 	Traits:  ir.Pure, Operands: 1, Results: 1,
-})
+}, verifyCreateMask)
 
 // CreateMask returns a mask of n elements, of which the first count are set.
 func CreateMask(b *ir.Builder, count *ir.Value, n int) *ir.Value {
 	return b.Value(CreateMaskOp, ir.Vector(ir.I1, n), nil, count)
 }
 
-func (op createMask) Verify() error {
-	return cmp.Or(signature.Operands(op.Op, signature.Index), signature.Results(op.Op, vectorOf(ir.I1)))
+func verifyCreateMask(op *ir.Op) error {
+	return cmp.Or(signature.Operands(op, signature.Index), signature.Results(op, vectorOf(ir.I1)))
 }
 
 func vectorOf(elem ir.Type) signature.Kind {

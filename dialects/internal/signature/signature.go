@@ -143,34 +143,10 @@ func alternatives[T comparable](items []T) string {
 	return s
 }
 
-// Checked is the view of an op whose only behaviour is its rule.
-type Checked struct {
-	*ir.Op
-	rule func(*ir.Op) error
-}
-
-// Verify applies the rule.
-func (c Checked) Verify() error { return c.rule(c.Op) }
-
-// Define completes def for an op that needs no view of its own.
-func Define(def ir.OpDef, rule func(*ir.Op) error) *ir.OpDef {
-	return ir.DefineFamily(def, func(op *ir.Op) Checked { return Checked{op, rule} })
-}
-
 // Accumulator returns the vector in which a matrix instruction sums products of elem.
 func Accumulator(elem ir.Type, shape ...int) ir.Type {
 	if ir.IsFloat(elem) {
 		return ir.Vector(ir.F32, shape...)
 	}
 	return ir.Vector(ir.I32, shape...)
-}
-
-// PlainType defines a dialect's type that has no parameters.
-func PlainType(t ir.OpaqueType) ir.TypeDef {
-	return ir.TypeDef{Name: string(t[1:]), Parse: func(body string, _ func(string) (ir.Type, error)) (ir.Type, error) {
-		if body != "" {
-			return nil, fmt.Errorf("%v takes no parameters", t)
-		}
-		return t, nil
-	}}
 }
