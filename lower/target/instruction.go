@@ -38,6 +38,17 @@ func (f Fragment) At(lane affine.Expr, element int) (row, col affine.Expr) {
 	return at[0], at[1]
 }
 
+// Run returns how many of a lane's elements lie side by side in a row.
+func (f Fragment) Run() int {
+	run := 1
+	for ; run < f.Len; run++ {
+		if row, col := f.At(affine.Const(0), run); row != affine.Const(0) || col != affine.Const(run) {
+			break
+		}
+	}
+	return run
+}
+
 func fragment(n int, at func(lane, e affine.Expr) (row, col affine.Expr)) Fragment {
 	row, col := at(affine.Dim(0), affine.Dim(1))
 	return Fragment{n, affine.NewMap(2, 0, row, col)}

@@ -11,6 +11,7 @@ import (
 	"github.com/convir/convir/lower/internal/schedule"
 	"github.com/convir/convir/lower/internal/schedule/direct"
 	"github.com/convir/convir/lower/internal/schedule/gemm"
+	"github.com/convir/convir/lower/internal/schedule/halo"
 	"github.com/convir/convir/lower/internal/schedule/hopper"
 	"github.com/convir/convir/lower/target"
 	"github.com/convir/convir/passes"
@@ -20,6 +21,7 @@ var schedules = []schedule.Schedule{
 	schedule.Plain,
 	gemm.Schedule,
 	hopper.Schedule,
+	halo.Schedule,
 	direct.Slide,
 }
 

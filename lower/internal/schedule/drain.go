@@ -32,14 +32,8 @@ const slabRowBytes, slabPadBytes = 128, 16
 
 // NewDrain plans the epilogue for fragments of in whose columns count through a group.
 func NewDrain(p *Problem, in target.Instruction, columns Group) Drain {
-	d := Drain{in: in, run: 1}
-	d.task, d.staged = narrowed(p.Task)
-	for d.run < in.D.Len {
-		if row, col := in.D.At(affine.Const(0), d.run); row != affine.Const(0) || col != affine.Const(d.run) {
-			break
-		}
-		d.run++
-	}
+	d := Drain{in: in, run: in.D.Run()}
+	d.task, d.staged = p.Narrowed()
 	d.width = StoreWidth(d.task, columns, min(p.Target.VectorBytes/ir.Bytes(d.task.Stores[0].Buffer.Elem), in.N))
 	d.chunk = max(slabRowBytes/(in.N*ir.Bytes(d.staged)), 1)
 	if d.direct = d.run*ir.Bytes(d.staged) >= 8 && d.width >= d.run; d.direct {
@@ -48,8 +42,10 @@ func NewDrain(p *Problem, in target.Instruction, columns Group) Drain {
 	return d
 }
 
-// narrowed moves the rounding out of the epilogue, if that is all it does with the sum. Half as many bytes are then staged.
-func narrowed(task *fuse.Task) (*fuse.Task, ir.Type) {
+// Narrowed returns the task with the rounding moved out of its epilogue, if that is all it does with the sum,
+// and the type in which it then takes the sum. Half as many bytes need be staged.
+func (p *Problem) Narrowed() (*fuse.Task, ir.Type) {
+	task := p.Task
 	sum := fuse.Formula(fuse.Carried{Elem: task.Product.Sum})
 	users := slices.DeleteFunc(fuse.Parts(task.Epilogue()...), func(f fuse.Formula) bool {
 		return !slices.Contains(fuse.Children(f), sum)
