@@ -18,28 +18,37 @@ func Split(p *Problem, parts int, build func(*Problem) []*kernel.Kernel) []*kern
 	if parts == 1 {
 		return build(p)
 	}
-	sum, part := fuse.Carried{Elem: p.Sum()}, len(p.Task.Loops)
-	main := *p.Task
-	main.Loops = append(slices.Clone(main.Loops), fuse.Loop{Size: parts})
-	var index []affine.Expr
-	layout := GroupOf(&main, slices.Concat([]int{part}, p.Batch.Loops, p.M.Loops, p.N.Loops)...)
-	for _, loop := range layout.Loops {
-		index = append(index, main.Point()[loop])
-	}
-	partial := fuse.Load{Buffer: &fuse.Buffer{Elem: p.Sum(), Len: layout.Len()}, Offset: affine.Linearize(index, layout.Sizes)}
-	main.Stores = []fuse.Store{{Buffer: partial.Buffer, Offset: partial.Offset, Value: sum}}
-	q := *p
-	q.Task, q.Splits = &main, GroupOf(&main, part)
-
+	q := p.Partial(parts)
+	partial := fuse.Load{Buffer: q.Task.Stores[0].Buffer, Offset: q.Task.Stores[0].Offset}
 	reducer := fuse.Task{
-		Loc: main.Loc, Loops: slices.Clone(main.Loops), Stores: p.Task.Stores,
-		Init: []fuse.Formula{fuse.Zero(p.Sum())}, Step: []fuse.Formula{fuse.Add(sum, partial)},
+		Loc: p.Task.Loc, Loops: slices.Clone(q.Task.Loops), Stores: p.Task.Stores,
+		Init: []fuse.Formula{fuse.Zero(p.Sum())}, Step: []fuse.Formula{fuse.Add(fuse.Carried{Elem: p.Sum()}, partial)},
 	}
 	for _, loop := range p.K.Loops {
 		reducer.Loops[loop].Size = 1
 	}
-	reducer.Loops[part].Reduced = true
-	return append(build(&q), PlainKernel(&reducer, p.Target))
+	reducer.Loops[q.Splits.Loops[0]].Reduced = true
+	return append(build(q), PlainKernel(&reducer, p.Target))
+}
+
+// Partial returns the problem that Split hands on. Its stores differ from p's, so it is the one that a plan must fit.
+func (p *Problem) Partial(parts int) *Problem {
+	if parts <= 1 {
+		return p
+	}
+	main, part := *p.Task, len(p.Task.Loops)
+	main.Loops = append(slices.Clone(main.Loops), fuse.Loop{Size: parts})
+	var index []affine.Expr
+	layout := GroupOf(&main, slices.Concat([]int{part}, p.Batch.Loops, p.M.Loops, p.N.Loops)...)
+	for _, loop := range layout.Loops {
+		index = append(index, affine.Loop(loop, main.Loops[loop].Size))
+	}
+	main.Stores = []fuse.Store{{
+		Buffer: &fuse.Buffer{Elem: p.Sum(), Len: layout.Len()}, Offset: affine.Linearize(index, layout.Sizes), Value: fuse.Carried{Elem: p.Sum()},
+	}}
+	q := *p
+	q.Task, q.Splits = &main, GroupOf(&main, part)
+	return &q
 }
 
 // StepsPerPart returns how many of a reduction's steps each part takes. It refuses more parts than steps.

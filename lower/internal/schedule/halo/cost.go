@@ -7,7 +7,7 @@ import (
 )
 
 func (c plan) Estimate(p *schedule.Problem) (float64, error) {
-	l, err := c.layOut(p)
+	l, err := c.layOut(p.Partial(c.Split))
 	if err != nil {
 		return 0, err
 	}

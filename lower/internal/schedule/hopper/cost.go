@@ -7,7 +7,7 @@ import (
 
 // Estimate takes a step to be bound by the tensor cores, by shared memory, or by the lines that TMA can move.
 func (c plan) Estimate(p *schedule.Problem) (float64, error) {
-	l, err := c.layOut(p)
+	l, err := c.layOut(p.Partial(c.Split))
 	if err != nil {
 		return 0, err
 	}
