@@ -9,6 +9,7 @@ import (
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
 	"github.com/convir/convir/lower/internal/schedule"
+	"github.com/convir/convir/lower/internal/schedule/cpu"
 	"github.com/convir/convir/lower/internal/schedule/direct"
 	"github.com/convir/convir/lower/internal/schedule/gemm"
 	"github.com/convir/convir/lower/internal/schedule/halo"
@@ -23,6 +24,7 @@ var schedules = []schedule.Schedule{
 	hopper.Schedule,
 	halo.Schedule,
 	direct.Slide,
+	cpu.Channels, cpu.Groups, cpu.Pixels,
 }
 
 // rockConfig matches the perf_config strings of rocMLIR.

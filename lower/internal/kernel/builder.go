@@ -94,7 +94,7 @@ func Build(t target.Target, loc ir.Location, launch Launch, fill func(k *Builder
 	fill(k)
 	k.Create(gpu.ReturnOp, ir.State{})
 	eraseUnused(body)
-	if k.widest > math.MaxInt32 {
+	if k.widest > math.MaxInt32 || t.Vendor == target.Host { // where narrow indices would only have to be extended
 		k.kernel.IndexBits = 64
 	}
 	return k.kernel

@@ -65,6 +65,19 @@ func (k *Builder) Min(e affine.Expr, n int) affine.Expr {
 	return k.Variable(k.indexOp(arith.MinUIOp, k.Index(e), n), n+1)
 }
 
+// Clamp returns the number from 0 to n that is nearest to e.
+func (k *Builder) Clamp(e affine.Expr, n int) affine.Expr {
+	switch lo, hi, _ := e.Range(); {
+	case hi <= 0:
+		return affine.Const(0)
+	case lo >= n:
+		return affine.Const(n)
+	case lo < 0:
+		e = k.Variable(k.indexOp(arith.MaxSIOp, k.Index(e), 0), hi+1)
+	}
+	return k.Min(e, n)
+}
+
 // Xor returns the exclusive or of two indices below limit, a power of two.
 func (k *Builder) Xor(a, b affine.Expr, limit int) affine.Expr {
 	return k.Variable(k.Op(arith.XOrIOp, ir.Index, k.Index(a), k.Index(b)), limit)

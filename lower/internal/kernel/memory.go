@@ -57,6 +57,11 @@ func (k *Builder) Shared(elem ir.Type, n, byteOffset int) Memory {
 	return Memory{Ref: k.Op(memref.ViewOp, gpu.Shared(elem, n), k.kernel.Shared, k.Index(affine.Const(byteOffset))), Elem: elem, Len: n}
 }
 
+// Scratch places a buffer in the block's shared memory, so that formulas can read it there.
+func (k *Builder) Scratch(b *fuse.Buffer, byteOffset int) {
+	k.memories[b] = k.Shared(b.Elem, b.Len, byteOffset)
+}
+
 // accessWidth returns how many of n elements at offset one instruction can move.
 func (k *Builder) accessWidth(m Memory, offset affine.Expr, n int) int {
 	if k.Target.Vendor == target.Host {

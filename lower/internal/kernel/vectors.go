@@ -45,6 +45,23 @@ func (k *Builder) Pick(v *ir.Value, n int, from func(i int) int) *ir.Value {
 	return k.Once(vector.Shuffle(k.Builder, v, v, mask...))
 }
 
+// Mix returns the vector of n elements whose i-th is element from(i) of u followed by v.
+func (k *Builder) Mix(u, v *ir.Value, n int, from func(i int) int) *ir.Value {
+	mask := make([]int, n)
+	for i := range mask {
+		mask[i] = from(i)
+	}
+	return k.Once(vector.Shuffle(k.Builder, u, v, mask...))
+}
+
+// ZeroPadded returns v followed by zeros, n elements in all.
+func (k *Builder) ZeroPadded(v *ir.Value, n int) *ir.Value {
+	if Len(v) == n {
+		return v
+	}
+	return k.Mix(v, k.Zeros(ir.ElemOf(v.Type()), Len(v)), n, func(i int) int { return min(i, Len(v)) })
+}
+
 // Slice returns n elements of v from start on.
 func (k *Builder) Slice(v *ir.Value, start, n int) *ir.Value {
 	return k.Pick(v, n, func(i int) int { return start + i })

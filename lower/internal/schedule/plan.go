@@ -30,8 +30,8 @@ type Schedule struct {
 	Propose func(*Problem) iter.Seq[Plan]
 }
 
-// maxPlanValue keeps products of a plan's fields far from overflow.
-const maxPlanValue = 1 << 12
+// MaxPlanValue keeps products of a plan's fields far from overflow.
+const MaxPlanValue = 1 << 12
 
 // Format returns a plan's perf_config, such as "gemm:m=64,n=64,k=32".
 func Format(plan Plan) string {
@@ -72,8 +72,8 @@ func parseFields(blank Plan, settings string) (Plan, error) {
 			return nil, fmt.Errorf("%q is repeated or unknown; the form is %s", key, Format(blank))
 		}
 		n, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil || n < 0 || n > maxPlanValue {
-			return nil, fmt.Errorf("%s is %q but must be a number from 0 to %d", key, text, maxPlanValue)
+		if err != nil || n < 0 || n > MaxPlanValue {
+			return nil, fmt.Errorf("%s is %q but must be a number from 0 to %d", key, text, MaxPlanValue)
 		}
 		field.SetInt(int64(n))
 		delete(unset, key)

@@ -78,7 +78,7 @@ func Splits(tiles, steps, units int) iter.Seq[int] {
 	for rounds := 1; rounds <= 3; rounds++ {
 		counts = append(counts, rounds*units/tiles)
 	}
-	counts = slices.DeleteFunc(counts, func(parts int) bool { return parts < 1 || parts > min(steps, maxPlanValue) })
+	counts = slices.DeleteFunc(counts, func(parts int) bool { return parts < 1 || parts > min(steps, MaxPlanValue) })
 	for i, parts := range counts {
 		counts[i] = affine.CeilDiv(steps, affine.CeilDiv(steps, parts)) // no part is left empty
 	}
