@@ -137,6 +137,8 @@ func (k *kernel) uniformOp(def *ir.OpDef, elem ir.Type) formula {
 		return func(x []value) value {
 			return k.bitcast(f(each(x, func(v value) value { return k.bitcast(v, v.typ.with(nativeFloat(t))) })), x[0].typ)
 		}
+	case floatIntrinsics[def] == "fma":
+		f = k.narrowFMA
 	}
 	return func(x []value) value { return k.encode(f(each(x, func(v value) value { return k.decode(v, t) })), t) }
 }

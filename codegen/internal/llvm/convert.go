@@ -112,6 +112,19 @@ func (b *builder) roundToOdd(x value) value {
 	return b.bitcast(b.op("or", cut, b.cast("zext", b.fcmp("one", back, x), i32)), nearest.typ)
 }
 
+// narrowFMA returns x*y + z, for numbers of at most 16 bits, as an f64 that is rounded to odd.
+// Two roundings to nearest are harmless after one operation, but not after two.
+func (b *builder) narrowFMA(operands []value) value {
+	x := each(operands, func(v value) value { return b.cast("fpext", v, f64) })
+	product := b.op("fmul", x[0], x[1])
+	sum := b.op("fadd", product, x[2])
+	added := b.op("fsub", sum, product)
+	lost := b.op("fadd", b.op("fsub", product, b.op("fsub", sum, added)), b.op("fsub", x[2], added))
+	bits := b.bitcast(sum, sum.typ.ints())
+	cut := b.op("sub", bits, b.cast("zext", b.fcmpFloat("olt", b.op("fmul", lost, sum), 0), i64))
+	return b.bitcast(b.op("or", cut, b.cast("zext", b.fcmpFloat("one", lost, 0), i64)), sum.typ)
+}
+
 // roundOff shifts right, rounding to nearest with ties to even.
 func (b *builder) roundOff(bits value, places int) value {
 	odd := b.opInt("and", b.opInt("lshr", bits, int64(places)), 1)
