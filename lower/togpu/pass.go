@@ -50,12 +50,8 @@ func (p Pass) Run(ctx context.Context, op *ir.Op) error {
 	}
 	sequences := make([][]step, len(functions))
 	for i, f := range functions {
-		for _, task := range f.Tasks {
-			steps, err := p.schedule(ctx, task, t)
-			if err != nil {
-				return err
-			}
-			sequences[i] = append(sequences[i], steps...)
+		if sequences[i], err = p.schedule(ctx, f.Tasks, t); err != nil {
+			return err
 		}
 	}
 	for old := range m.Body().Ops() {

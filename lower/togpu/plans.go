@@ -36,37 +36,49 @@ type step struct {
 	plan string
 }
 
-// schedule returns the kernels of a task.
-func (p Pass) schedule(ctx context.Context, task *fuse.Task, t target.Target) ([]step, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if task.Product == nil {
-		return []step{{schedule.PlainKernel(task, t), schedule.Format(schedule.Plain.Blank)}}, nil
-	}
-	problem := schedule.NewProblem(task, t)
-	plan, err := p.choose(ctx, problem)
-	if err != nil {
-		return nil, err
-	}
+// schedule returns the kernels of a function's tasks, in order.
+func (p Pass) schedule(ctx context.Context, tasks []*fuse.Task, t target.Target) ([]step, error) {
 	var steps []step
-	for _, k := range plan.Build(problem) {
-		steps = append(steps, step{k, schedule.Format(plan)})
+	for _, task := range tasks {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if task.Product == nil {
+			steps = append(steps, step{schedule.PlainKernel(task, t), schedule.Format(schedule.Plain.Blank)})
+			continue
+		}
+		problem := schedule.NewProblem(task, t)
+		plan, err := p.choose(ctx, problem, tasks)
+		if err != nil {
+			return nil, err
+		}
+		for _, k := range plan.Build(problem) {
+			steps = append(steps, step{k, schedule.Format(plan)})
+		}
 	}
 	return steps, nil
 }
 
+// forced returns the perf_config that was asked for, or "".
+func (p Pass) forced(task *fuse.Task) string { return cmp.Or(p.PerfConfig, task.PerfConfig) }
+
 // choose returns the plan that was asked for, or else the tuned one, or else the one estimated fastest.
-func (p Pass) choose(ctx context.Context, problem *schedule.Problem) (schedule.Plan, error) {
+// One perf_config may cover several of a function's tasks, such as the phases of a backward convolution. It must suit at least one.
+func (p Pass) choose(ctx context.Context, problem *schedule.Problem, tasks []*fuse.Task) (schedule.Plan, error) {
 	at := problem.Task.Loc
-	if forced := cmp.Or(p.PerfConfig, problem.Task.PerfConfig); rockConfig.MatchString(forced) {
+	if forced := p.forced(problem.Task); rockConfig.MatchString(forced) {
 		passes.Warn(ctx, at.Warnf("perf_config %q is in rocMLIR's format and is ignored", forced))
 	} else if forced != "" {
 		plan, err := check(forced, problem)
-		if err != nil {
+		if err == nil {
+			return plan, nil
+		}
+		if !slices.ContainsFunc(tasks, func(task *fuse.Task) bool {
+			return task.Product != nil && p.forced(task) == forced && applies(forced, schedule.NewProblem(task, problem.Target))
+		}) {
 			return nil, at.Errorf("perf_config %q does not apply: %v", forced, err)
 		}
-		return plan, nil
+		passes.Warn(ctx, at.Warnf("perf_config %q is ignored for one of the contractions: %v", forced, err))
 	}
 	if p.Plans != nil {
 		if tuned := p.Plans(key(problem)); tuned != "" {
@@ -87,6 +99,11 @@ func check(text string, problem *schedule.Problem) (schedule.Plan, error) {
 	}
 	_, err = plan.Estimate(problem)
 	return plan, err
+}
+
+func applies(text string, problem *schedule.Problem) bool {
+	_, err := check(text, problem)
+	return err == nil
 }
 
 type estimate struct {

@@ -27,7 +27,7 @@ func (l *layout) consume(r ring, wave affine.Expr) {
 		sums = k.ForRange(affine.Const(0), steps, 1, sums, func(step affine.Expr, sums []*ir.Value) []*ir.Value {
 			position := k.Opaque(start.Add(step))
 			r.await(r.full(position), r.lap(position))
-			sums = l.multiply(r, r.stage(position), firstRow, firstCol, sums)
+			sums = l.multiply(r, r.stage(position), firstRow, firstCol, sums, step.IsConst())
 			// This step is still running, but the one before it is done with its stage.
 			convir.WGMMAWait(k.Builder, 1)
 			r.signal(r.empty(position.Plus(-1)), kernel.Below(step.Plus(-1), l.steps)...)
@@ -54,14 +54,17 @@ func (l *layout) consume(r ring, wave affine.Expr) {
 	})
 }
 
-// multiply starts one step's wgmmas.
-func (l *layout) multiply(r ring, stage, firstRow, firstCol affine.Expr, sums []*ir.Value) []*ir.Value {
+// multiply starts one step's wgmmas. A tile's only step overwrites the sums, since ptxas would zero them between its instructions.
+func (l *layout) multiply(r ring, stage, firstRow, firstCol affine.Expr, sums []*ir.Value, isOnly bool) []*ir.Value {
 	k := r.k
 	product := convir.Product{Elem: l.problem.Elem(), TransposeA: !l.a.alongK, TransposeB: !l.b.alongK}
-	accumulate := k.Once(arith.Int(k.Builder, ir.I1, 1))
 	a, b := l.a.descriptors(r, stage, firstRow), l.b.descriptors(r, stage, firstCol)
 	convir.WGMMAFence(k.Builder)
 	for slice := range l.mmasPerStep() {
+		accumulate := k.Once(arith.Int(k.Builder, ir.I1, 1))
+		if isOnly && slice == 0 {
+			accumulate = k.Once(arith.Int(k.Builder, ir.I1, 0))
+		}
 		for i := range sums {
 			sums[i] = convir.WGMMA(k.Builder, a(i*mmaRows, slice), b(0, slice), sums[i], accumulate, product)
 		}
