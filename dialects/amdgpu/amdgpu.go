@@ -8,5 +8,5 @@ import "github.com/convir/convir/ir"
 var Dialect = &ir.Dialect{
 	Name: "amdgpu",
 	Doc:  "Instructions of AMD GPUs.",
-	Ops:  []*ir.OpDef{MFMAOp, WMMAOp, RawBufferLoadOp, RawBufferStoreOp},
+	Ops:  []*ir.OpDef{MFMAOp, WMMAOp, RawBufferLoadOp, RawBufferStoreOp, SchedBarrierOp},
 }

@@ -17,7 +17,7 @@ var Dialect = &ir.Dialect{
 	Ops: []*ir.OpDef{
 		TensorMapOp, PrefetchMapOp, TMALoadOp, TMAStoreOp, BulkLoadOp, BulkCommitOp, BulkWaitOp,
 		MBarrierInitOp, MBarrierArriveOp, MBarrierWaitOp, FenceMBarrierInitOp, FenceProxyOp, NamedBarrierOp, WaveBarrierOp,
-		GridWaitOp, GridReleaseOp, SetRegistersOp, UniformOp,
+		GridWaitOp, GridReleaseOp, SetRegistersOp, UniformOp, LaneDotOp,
 		MMASyncOp, MatrixDescriptorOp, WGMMAOp, WGMMAFenceOp, WGMMACommitOp, WGMMAWaitOp, StMatrixOp,
 	},
 	Types: []ir.TypeDef{signature.PlainType(TensorMapType)},

@@ -22,19 +22,21 @@ func amdTargets() []Target {
 	row := func(name string, wave, units, ldsKiB, registers int, matrixT, vectorT, memoryT float64, matrix []Instruction) Target {
 		return Target{
 			Name: name, Vendor: AMD, Triple: amdTriple, CPU: name, Features: BufferLoads, Matrix: matrix,
-			Wave: wave, Units: units, SharedBytes: ldsKiB << 10, Registers: registers, VectorBytes: 16,
+			Wave: wave, Units: units, SharedBytes: ldsKiB << 10, Registers: registers, VectorBytes: 16, Banks: 32,
 			MatrixFLOPs: matrixT * 1e12, VectorFLOPs: vectorT * 1e12, MemoryBytes: memoryT * 1e12,
 		}
 	}
+	withDots := func(t Target) Target { t.Features |= DotProducts; return t }
+	withDies := func(t Target, banks int) Target { t.Dies, t.Banks = 8, banks; return t }
 	// The rates are nominal, in units of 10^12 a second. None was measured.
 	return []Target{
 		row("gfx900", 64, 64, 64, 256, 12, 12, 0.48, nil),
-		row("gfx906", 64, 60, 64, 256, 13, 13, 1.0, nil),
+		withDots(row("gfx906", 64, 60, 64, 256, 26, 13, 1.0, nil)),
 		row("gfx908", 64, 120, 64, 256, 185, 23, 1.2, cdna1),
 		row("gfx90a", 64, 104, 64, 512, 181, 23, 1.6, cdna2),
-		row("gfx942", 64, 304, 64, 512, 1307, 82, 5.3, cdna3),
-		row("gfx950", 64, 256, 160, 512, 2300, 72, 8.0, cdna4),
-		row("gfx1030", 32, 80, 64, 256, 23, 23, 0.51, nil),
+		withDies(row("gfx942", 64, 304, 64, 512, 1307, 82, 5.3, cdna3), 32),
+		withDies(row("gfx950", 64, 256, 160, 512, 2300, 72, 8.0, cdna4), 64),
+		withDots(row("gfx1030", 32, 80, 64, 256, 46, 23, 0.51, nil)),
 		row("gfx1100", 32, 96, 64, 256, 123, 31, 0.96, rdna3),
 		row("gfx1101", 32, 60, 64, 256, 75, 19, 0.62, rdna3),
 		row("gfx1102", 32, 32, 64, 256, 43, 11, 0.29, rdna3),

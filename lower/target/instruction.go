@@ -14,6 +14,7 @@ const (
 	WMMA
 	MMASync
 	FMA
+	Dot
 )
 
 // Instruction is a matrix instruction that one wave runs: D = A x B + C, with A of M x K and B of K x N.
@@ -70,8 +71,11 @@ func accumulatorFor(elem ir.Type) ir.Type {
 // with K = 1: each lane takes 4 rows by 4 columns.
 func (t Target) OuterProduct(elem ir.Type) Instruction {
 	const side, lanesAcross = 4, 8
-	rowOf := func(lane affine.Expr) affine.Expr { return lane.FloorDiv(lanesAcross).Mul(side) }
-	colOf := func(lane affine.Expr) affine.Expr { return lane.Mod(lanesAcross).Mul(side) }
+	// Each four lanes form a square. NVIDIA's shared memory serves 16-byte reads twice as fast when they come in such pairs.
+	rowOf := func(lane affine.Expr) affine.Expr {
+		return lane.FloorDiv(2 * lanesAcross).Mul(2).Add(lane.Mod(2)).Mul(side)
+	}
+	colOf := func(lane affine.Expr) affine.Expr { return lane.FloorDiv(2).Mod(lanesAcross).Mul(side) }
 	return Instruction{
 		Family: FMA, M: side * t.Wave / lanesAcross, N: side * lanesAcross, K: 1, Elem: elem, Acc: elem,
 		A: fragment(side, func(lane, e affine.Expr) (row, col affine.Expr) { return rowOf(lane).Add(e), affine.Const(0) }),
@@ -80,4 +84,28 @@ func (t Target) OuterProduct(elem ir.Type) Instruction {
 			return rowOf(lane).Add(e.FloorDiv(side)), colOf(lane).Add(e.Mod(side))
 		}),
 	}
+}
+
+// DotProduct returns the target's dot product of elem, if it has one, dressed as a matrix instruction: each lane takes one sum.
+func (t Target) DotProduct(elem ir.Type) (in Instruction, ok bool) {
+	if !t.Has(DotProducts) || elem != ir.F16 && elem != ir.I8 {
+		return in, false
+	}
+	const lanesAcross = 8
+	depth := 4 / ir.Bytes(elem)
+	return Instruction{
+		Family: Dot, M: t.Wave / lanesAcross, N: lanesAcross, K: depth, Elem: elem, Acc: accumulatorFor(elem),
+		A: fragment(depth, func(lane, e affine.Expr) (row, col affine.Expr) { return lane.FloorDiv(lanesAcross), e }),
+		B: fragment(depth, func(lane, e affine.Expr) (row, col affine.Expr) { return lane.Mod(lanesAcross), e }),
+		D: fragment(1, func(lane, _ affine.Expr) (row, col affine.Expr) {
+			return lane.FloorDiv(lanesAcross), lane.Mod(lanesAcross)
+		}),
+	}, true
+}
+
+// Transposed returns the instruction that results when its operands change places: D is then the transpose.
+func (in Instruction) Transposed() Instruction {
+	at := in.D.Map.Results()
+	in.M, in.N, in.A, in.B, in.D.Map = in.N, in.M, in.B, in.A, affine.NewMap(2, 0, at[1], at[0])
+	return in
 }

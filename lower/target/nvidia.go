@@ -14,7 +14,7 @@ func nvidiaTargets() []Target {
 		return Target{
 			Name: name, Vendor: NVIDIA, Triple: "nvptx64-nvidia-cuda", CPU: cpu, Attrs: "+ptx84",
 			Features: AsyncCopy | LoadMatrix | extra, Matrix: matrix,
-			Wave: 32, Units: units, SharedBytes: sharedKiB << 10, Registers: 255, VectorBytes: 16,
+			Wave: 32, Units: units, SharedBytes: sharedKiB << 10, Registers: 255, VectorBytes: 16, Banks: 32,
 			MatrixFLOPs: matrixT * 1e12, VectorFLOPs: vectorT * 1e12, MemoryBytes: memoryT * 1e12,
 		}
 	}

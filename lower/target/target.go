@@ -35,6 +35,8 @@ const (
 	TensorCopy
 	// EarlyLaunch lets a kernel start while the one before it drains.
 	EarlyLaunch
+	// DotProducts add two products of f16, or four of int8, to a lane's sum in one instruction.
+	DotProducts
 )
 
 // Target is one chip.
@@ -51,6 +53,8 @@ type Target struct {
 	SharedBytes int // of shared memory that a block may have; on the host, of a core's second-level cache
 	Registers   int // 32-bit registers that a lane may have; on the host, vector registers
 	VectorBytes int // of the widest load
+	Banks       int // of shared memory, 4 bytes wide each; 0 on the host
+	Dies        int // that take blocks in turn and each have their own cache; 0 if the chip is not divided so
 
 	// Rates of a typical part, for cost models and the floor that bench shows.
 	MatrixFLOPs, VectorFLOPs float64 // a second: f16 on matrix units, and f32 FMA

@@ -7,6 +7,7 @@ import (
 
 	"github.com/convir/convir/dialects/amdgpu"
 	"github.com/convir/convir/dialects/arith"
+	"github.com/convir/convir/dialects/convir"
 	"github.com/convir/convir/dialects/gpu"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/lower/target"
@@ -108,8 +109,26 @@ func (m amdgpuMachine) translateOwn(op *ir.Op) error {
 		return m.wmma(op)
 	case amdgpu.RawBufferLoadOp, amdgpu.RawBufferStoreOp:
 		return m.bufferAccess(amdgpu.BufferAccess{Op: op})
+	case amdgpu.SchedBarrierOp:
+		m.call(void, "amdgcn.sched.barrier", int32s(0))
+		return nil
+	case convir.LaneDotOp:
+		return m.laneDot(op)
 	}
 	return errForeign
+}
+
+func (m amdgpuMachine) laneDot(op *ir.Op) error {
+	if !m.unit.Target.Has(target.DotProducts) {
+		return errForeign
+	}
+	name, t := "amdgcn.sdot4", i32.one()
+	if ir.ElemOf(op.Operand(0).Type()) == ir.F16 {
+		name, t = "amdgcn.fdot2", half.times(2)
+	}
+	acc, clamp := m.get(op.Operand(2)), i1.one().int(0)
+	m.set(op.Result(0), m.call(acc.typ, name, m.getAs(op.Operand(0), t), m.getAs(op.Operand(1), t), acc, clamp))
+	return nil
 }
 
 // instruction finds the row of the target's table that a matrix op on A, B and C means.
@@ -193,7 +212,7 @@ func (m amdgpuMachine) bufferAccess(op amdgpu.BufferAccess) error {
 	variable, constant := splitConstant(index)
 	offset, scalarOffset := int32s((constant+op.IntAttr("indexOffset"))*size), int32s(0)
 	if variable != nil {
-		offset = m.op("add", m.opInt("mul", m.get(variable), int64(size)), offset)
+		offset = m.op("add", m.scaled(variable, size), offset)
 	}
 	// LLVM moves a constant term into the instruction, but not every chip lets the rest be negative. A clamp keeps the sum whole.
 	if variable != nil && subtracts(variable, maxSumDepth) {
@@ -240,6 +259,14 @@ func subtracts(index *ir.Value, depth int) bool {
 func bytesOf(array *ir.Value) int {
 	t := array.Type().(ir.MemRefType)
 	return t.Len() * ir.Bytes(t.Elem())
+}
+
+// scaled returns index times size. It scales within a select, where the shift merges with the sum before it.
+func (m amdgpuMachine) scaled(index *ir.Value, size int) value {
+	if op := index.Op(); op != nil && op.Def() == arith.SelectOp {
+		return m.emit(i32.one(), "select %v, %v, %v", m.get(op.Operand(0)), m.scaled(op.Operand(1), size), m.scaled(op.Operand(2), size))
+	}
+	return m.opInt("mul", m.get(index), int64(size))
 }
 
 // bufferResource describes a whole memref to the buffer instructions, with range checks on.
