@@ -129,20 +129,30 @@ func (k *Builder) checksRange(m Memory, access ir.VectorType) bool {
 		m.param.Buffer.Bytes() <= math.MaxInt32 && ir.Bits(access.Elem()) >= 8
 }
 
-// offsetOrMiss returns offset as an i32, or where condition fails, one that lies 2 GiB into m.
+// offsetOrMiss returns offset as an i32, or where condition fails, one that lies about 3 GiB into m.
+//
+// LLVM moves a positive constant into the instruction even if that leaves a negative register, which the range
+// check takes for a huge one. So no negative sum is formed here that LLVM could measure another offset from.
 func (k *Builder) offsetOrMiss(m Memory, offset affine.Expr, condition *ir.Value) *ir.Value {
-	// LLVM moves a constant into the instruction even if that leaves a negative register, which the
-	// range check would take for a huge one. A minimum that changes nothing stands in its way.
-	varying := offset.Plus(-offset.Constant())
-	if lo, hi, _ := varying.Range(); lo < 0 && condition == nil {
-		lifted := k.indexOp(arith.MinUIOp, k.Index(varying.Plus(-lo)), hi-lo)
-		offset = k.Variable(lifted, hi-lo+1).Plus(offset.Constant() + lo)
+	constant := offset.Constant()
+	varying := offset.Plus(-constant)
+	if lo, hi, _ := varying.Range(); lo < 0 {
+		// A minimum that changes nothing keeps LLVM from taking the sum apart again.
+		varying, constant = k.Variable(k.indexOp(arith.MinUIOp, k.Index(varying.Plus(-lo)), hi-lo), hi-lo+1), constant+lo
 	}
-	at := k.Op(arith.IndexCastOp, ir.I32, k.Index(offset))
-	if condition == nil {
+	gibibyte := 1 << 30 / ir.Bytes(m.Elem)
+	if condition != nil && max(constant, -constant) >= gibibyte/2 { // added to a miss, it could make a hit
+		varying, constant = varying.Plus(constant), 0
+	}
+	number := func(n int) *ir.Value { return k.Once(arith.Int(k.Builder, ir.I32, n)) }
+	at := k.Op(arith.IndexCastOp, ir.I32, k.Index(varying))
+	if condition != nil {
+		at = k.Op(arith.SelectOp, ir.I32, condition, at, number(-gibibyte))
+	}
+	if constant == 0 {
 		return at
 	}
-	return k.Op(arith.SelectOp, ir.I32, condition, at, k.Once(arith.Int(k.Builder, ir.I32, 1<<31/ir.Bytes(m.Elem))))
+	return k.Op(arith.AddIOp, ir.I32, at, number(constant))
 }
 
 // CopyView starts to copy n elements, of 4, 8 or 16 bytes together, to shared memory. The

@@ -19,6 +19,7 @@ import (
 // a time, and reads them back as vectors that lie along the output.
 type Drain struct {
 	task   *fuse.Task // whose Carried is of type staged
+	target target.Target
 	in     target.Instruction
 	staged ir.Type
 	width  int // of the vectors that are stored
@@ -27,16 +28,17 @@ type Drain struct {
 	direct bool
 }
 
-// slabRowBytes is the length of a slab's rows, and slabPadBytes shifts each row to other banks than the last.
-const slabRowBytes, slabPadBytes = 128, 16
+// slabRowBytes is the length of a slab's rows.
+const slabRowBytes = 128
 
 // NewDrain plans the epilogue for fragments of in whose columns count through a group.
 func NewDrain(p *Problem, in target.Instruction, columns Group) Drain {
-	d := Drain{in: in, run: in.D.Run()}
+	d := Drain{target: p.Target, in: in, run: in.D.Run()}
 	d.task, d.staged = p.Narrowed()
 	d.width = StoreWidth(d.task, columns, min(p.Target.VectorBytes/ir.Bytes(d.task.Stores[0].Buffer.Elem), in.N))
 	d.chunk = max(slabRowBytes/(in.N*ir.Bytes(d.staged)), 1)
-	if d.direct = d.run*ir.Bytes(d.staged) >= 8 && d.width >= d.run; d.direct {
+	sideBySide := in.Family == target.FMA || in.Family == target.MMASync // neighbouring lanes share a row
+	if d.direct = sideBySide && d.run*ir.Bytes(d.staged) >= 8 && d.width >= d.run; d.direct {
 		d.width = d.run // the lanes already fill whole sectors
 	}
 	return d
@@ -75,10 +77,16 @@ func (d Drain) SlabBytes() int {
 	if d.direct {
 		return 0
 	}
-	return d.in.M * d.pitch() * ir.Bytes(d.staged)
+	return d.in.M * d.lines(d.chunk).Pitch() * ir.Bytes(d.staged)
 }
 
-func (d Drain) pitch() int { return d.chunk*d.in.N + slabPadBytes/ir.Bytes(d.staged) }
+// lines lays out a slab of so many fragments. AMD serves wide reads to lanes of distant rows together, which padding does not keep apart.
+func (d Drain) lines(fragments int) Lines {
+	if d.target.Vendor == target.AMD {
+		return SwizzledLines(d.target, d.staged, fragments*d.in.N)
+	}
+	return PaddedLines(d.target, d.staged, d.chunk*d.in.N)
+}
 
 // Slabs says where in shared memory the waves of a block stage their sums.
 type Slabs struct {
@@ -97,19 +105,20 @@ func (d Drain) Row(k *kernel.Builder, slabs Slabs, fragments []*ir.Value, at fun
 		return
 	}
 	_, lastWave, _ := slabs.Wave.Range()
-	size := d.in.M * d.pitch()
+	size := d.SlabBytes() / ir.Bytes(d.staged)
 	slab := k.Shared(d.staged, (lastWave+1)*size, slabs.ByteOffset)
-	place := func(row, col affine.Expr) affine.Expr { return slabs.Wave.Mul(size).Add(row.Mul(d.pitch()), col) }
 	for first := 0; first < len(fragments); {
 		count := min(d.chunk, 1<<(bits.Len(uint(len(fragments)-first))-1))
-		d.eachRun(k, fragments[first:first+count], func(row, col affine.Expr, sums *ir.Value) { k.Store(slab, place(row, col), sums) })
+		lines := d.lines(count)
+		top := slabs.Wave.Mul(size / lines.Pitch())
+		d.eachRun(k, fragments[first:first+count], func(row, col affine.Expr, sums *ir.Value) { lines.Store(k, slab, top.Add(row), col, sums) })
 		k.WaveBarrier()
 		perRow := count * d.in.N / d.width
 		for start := 0; start < d.in.M*perRow; start += k.Target.Wave {
 			vector := k.Lane().Plus(start)
 			row, col := vector.FloorDiv(perRow), vector.Mod(perRow).Mul(d.width)
 			k.If(kernel.Below(row, d.in.M), func() {
-				finish(row, col.Plus(first*d.in.N), k.Load(slab, place(row, col), d.width))
+				finish(row, col.Plus(first*d.in.N), lines.Load(k, slab, top.Add(row), col, d.width))
 			})
 		}
 		k.WaveBarrier()

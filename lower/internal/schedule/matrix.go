@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"github.com/convir/convir/dialects/amdgpu"
+	"github.com/convir/convir/dialects/convir"
 	"github.com/convir/convir/dialects/nvgpu"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/lower/internal/kernel"
@@ -27,6 +28,8 @@ func Rate(t target.Target, in target.Instruction) float64 {
 	switch {
 	case in.Family == target.FMA:
 		return t.VectorFLOPs
+	case in.Family == target.Dot:
+		return t.VectorFLOPs * float64(in.K)
 	case in.Elem == ir.F32:
 		return t.MatrixFLOPs / 8
 	case in.Family == target.MMASync && t.Has(target.TensorCopy):
@@ -44,6 +47,8 @@ func Multiply(k *kernel.Builder, in target.Instruction, a, b, acc *ir.Value) *ir
 		return amdgpu.WMMA(k.Builder, a, b, acc)
 	case target.MMASync:
 		return nvgpu.MMASync(k.Builder, a, b, acc)
+	case target.Dot:
+		return convir.LaneDot(k.Builder, a, b, acc)
 	}
 	return k.MulAdd(
 		k.Pick(a, in.D.Len, func(i int) int { return i / in.B.Len }),

@@ -25,11 +25,12 @@ func (s *staged) fragments(stage, firstRow affine.Expr, rows, depth int) [][]*ir
 	}
 	var fragments [][]*ir.Value
 	for len(fragments)*side < rows {
-		place := func(row, along affine.Expr) affine.Expr {
+		place := func(row, along affine.Expr) (line, position affine.Expr) {
 			return s.place(stage, firstRow.Add(row).Plus(len(fragments)*side), along.Plus(depth))
 		}
 		if s.l.Target.Has(target.LoadMatrix) && in.Family != target.FMA {
-			all := nvgpu.LdMatrix(k.Builder, s.memory.Ref, k.Index(place(s.matrixLine())), 4, !s.sharedAlongK)
+			line, position := place(s.matrixLine())
+			all := nvgpu.LdMatrix(k.Builder, s.memory.Ref, k.Index(s.lines.Place(k, line, position)), 4, !s.sharedAlongK)
 			for start := 0; start < kernel.Len(all); start += layout.Len {
 				fragments = append(fragments, []*ir.Value{k.Slice(all, start, layout.Len)})
 			}
@@ -38,7 +39,8 @@ func (s *staged) fragments(stage, firstRow affine.Expr, rows, depth int) [][]*ir
 		// The order of k is free while both factors agree on it, so each lane takes one long run.
 		row, _ := layout.At(k.Lane(), 0)
 		run := s.l.span() * layout.Len
-		all := k.Load(s.memory, place(row, k.Lane().FloorDiv(side).Mod(max(in.K/layout.Len, 1)).Mul(run)), run)
+		line, position := place(row, k.Lane().FloorDiv(side).Mod(max(in.K/layout.Len, 1)).Mul(run))
+		all := s.lines.Load(k, s.memory, line, position, run)
 		var span []*ir.Value
 		for start := 0; start < run; start += layout.Len {
 			span = append(span, k.Slice(all, start, layout.Len))

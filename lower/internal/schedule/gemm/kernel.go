@@ -8,14 +8,19 @@ import (
 )
 
 func (c plan) Build(p *schedule.Problem) []*kernel.Kernel {
-	return schedule.Split(p, c.Split, func(p *schedule.Problem) []*kernel.Kernel {
+	var kernels []*kernel.Kernel
+	p, copying, _ := c.pack(p)
+	if copying != nil {
+		kernels = append(kernels, schedule.PlainKernel(copying, p.Target))
+	}
+	return append(kernels, schedule.Split(p, c.Split, func(p *schedule.Problem) []*kernel.Kernel {
 		l, _ := c.layOut(p)
 		return []*kernel.Kernel{kernel.Build(p.Target, p.Task.Loc, kernel.Launch{Blocks: l.blocks(), Threads: l.threads}, l.body)}
-	})
+	})...)
 }
 
 func (l *layout) body(k *kernel.Builder) {
-	tile := l.TileAt(k, k.BlockID(), l.tilesM, l.tilesN)
+	tile := l.TileAt(k, l.tileNumber(k), l.tilesM, l.tilesN)
 	origin, firstRow, firstCol := tile.Origin, tile.Row.Mul(l.plan.M), tile.Col.Mul(l.plan.N)
 	wave := k.Wave()
 	rows, cols := l.plan.M/l.WavesM, l.plan.N/l.WavesN
@@ -28,12 +33,12 @@ func (l *layout) body(k *kernel.Builder) {
 	for i := range sums {
 		sums[i] = k.Zeros(l.in.Acc, l.in.D.Len)
 	}
-	sums = l.pipeline(k, a, b, tile.Part.Mul(l.steps), sums, func(stage affine.Expr, sums []*ir.Value) []*ir.Value {
+	sums = l.newPipeline(k, a, b).run(tile.Part.Mul(l.steps), sums, func(stage affine.Expr, sums []*ir.Value) []*ir.Value {
 		for depth := 0; depth < l.plan.K; depth += l.span() * l.in.K {
 			x, y := a.fragments(stage, waveRow, rows, depth), b.fragments(stage, waveCol, cols, depth)
 			for slice := range l.span() {
 				for i := range sums {
-					sums[i] = schedule.Multiply(k, l.in, x[i/across][slice], y[i%across][slice], sums[i])
+					sums[i] = l.multiply(k, x[i/across][slice], y[i%across][slice], sums[i])
 				}
 			}
 		}
@@ -51,39 +56,19 @@ func (l *layout) body(k *kernel.Builder) {
 	}
 }
 
-// pipeline runs multiply on each step's tiles while later ones are on their way.
-// Loads past the last step fall outside the reduction, or are harmless.
-func (l *layout) pipeline(k *kernel.Builder, a, b *staged, firstStep affine.Expr, sums []*ir.Value, multiply kernel.LoopBody) []*ir.Value {
-	async, ahead := a.async || b.async, max(l.Stages-1, 1)
-	fetch := func(step affine.Expr) (deposit func()) {
-		stage := k.Opaque(step.Mod(l.Stages))
-		depositA, depositB := a.fetch(firstStep.Add(step), stage), b.fetch(firstStep.Add(step), stage)
-		return func() { depositA(); depositB() }
+func (l *layout) multiply(k *kernel.Builder, a, b, sum *ir.Value) *ir.Value {
+	if l.transposed {
+		a, b = b, a
 	}
-	for step := range ahead {
-		if async && step > 0 {
-			k.CommitCopies()
-		}
-		fetch(affine.Const(step))()
+	return schedule.Multiply(k, l.in, a, b, sum)
+}
+
+// tileNumber returns the block's tile. Where dies take blocks in turn, each gets a run of neighbouring tiles, which share its cache.
+func (l *layout) tileNumber(k *kernel.Builder) affine.Expr {
+	dies, blocks := l.Target.Dies, l.blocks()
+	if dies == 0 || blocks <= dies {
+		return k.BlockID()
 	}
-	sums = k.For(l.steps, sums, func(step affine.Expr, sums []*ir.Value) []*ir.Value {
-		if async {
-			k.AwaitCopies(ahead - 1)
-		}
-		k.Barrier()
-		if l.steps == 1 {
-			return multiply(step, sums)
-		}
-		deposit := fetch(step.Plus(ahead))
-		sums = multiply(k.Opaque(step.Mod(l.Stages)), sums)
-		if l.Stages == 1 {
-			k.Barrier() // the only stage is still being read
-		}
-		deposit()
-		return sums
-	})
-	if async {
-		k.AwaitCopies(0)
-	}
-	return sums
+	die, turn := k.BlockID().Mod(dies), k.BlockID().FloorDiv(dies)
+	return k.Variable(k.Index(die.Mul(blocks/dies).Add(k.Min(die, blocks%dies), turn)), blocks)
 }

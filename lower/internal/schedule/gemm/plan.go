@@ -8,8 +8,8 @@ package gemm
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
@@ -28,15 +28,23 @@ type plan struct {
 	WavesN int `plan:"wn"`
 	Stages int `plan:"stages"` // tiles of each factor in shared memory
 	Split  int `plan:"split"`
+	Pack   int `plan:"pack"` // 1 if the filter is first copied into the order that suits the kernel
 }
 
 func (plan) Schedule() string { return "gemm" }
+
+const (
+	maxSide, maxStages, maxThreads = 256, 8, 512
+	// An instruction can name maxRegisters. CDNA has as many again, which only cost moves.
+	maxRegisters, maxBlockRegisters = 256, 1 << 16
+)
 
 // layout is a plan worked out for a problem.
 type layout struct {
 	plan
 	*schedule.Problem
 	in             target.Instruction
+	transposed     bool           // the instruction is given B first
 	reduction      schedule.Group // K, perhaps padded
 	a, b           factor
 	drain          schedule.Drain
@@ -44,19 +52,21 @@ type layout struct {
 	tilesM, tilesN int
 }
 
+// layOut takes a problem that is already packed, if the plan says so.
 func (c plan) layOut(p *schedule.Problem) (*layout, error) {
-	if p.Target.Vendor == target.Host {
-		return nil, errors.New("it is for GPUs")
-	}
 	for _, n := range []int{c.M, c.N, c.K, c.WavesM, c.WavesN} {
-		if bits.OnesCount(uint(n)) != 1 || n > 256 {
-			return nil, fmt.Errorf("m, n, k, wm and wn must be powers of two up to 256, and %d is not", n)
+		if bits.OnesCount(uint(n)) != 1 || n > maxSide {
+			return nil, fmt.Errorf("m, n, k, wm and wn must be powers of two up to %d, and %d is not", maxSide, n)
 		}
 	}
 	l := &layout{plan: c, Problem: p, threads: c.WavesM * c.WavesN * p.Target.Wave, reduction: p.K}
 	var err error
 	if l.in, err = c.instruction(p); err != nil {
 		return nil, err
+	}
+	// AMD's instructions leave a lane with runs down a column. The output wants them along a row.
+	if next, _ := l.in.D.At(affine.Const(0), 1); next == affine.Const(1) {
+		l.in, l.transposed = l.in.Transposed(), true
 	}
 	// A step that stays within one run of the fastest loop has the same tap in all threads, which is worth a little waste.
 	if padded := p.K.Padded(c.K); padded.Len() <= p.K.Len()*7/6 {
@@ -71,76 +81,66 @@ func (c plan) layOut(p *schedule.Problem) (*layout, error) {
 	l.tilesM, l.tilesN = affine.CeilDiv(p.M.Len(), c.M), affine.CeilDiv(p.N.Len(), c.N)
 	l.a, l.b = l.newFactor(p.A, p.M, c.M, false), l.newFactor(p.B, p.N, c.N, true)
 	l.drain = schedule.NewDrain(p, l.in, p.N)
-	if l.threads > maxThreads || l.registers() > min(p.Target.Registers, maxBlockRegisters/l.threads) {
+	if l.threads > maxThreads || l.registers() > min(p.Target.Registers, maxRegisters, maxBlockRegisters/l.threads) {
 		return nil, fmt.Errorf("%d threads of about %d registers are too many", l.threads, l.registers())
 	}
 	return l, errors.Join(schedule.CheckShared(p.Target, l.sharedBytes()), schedule.CheckGrid(p.Target, l.blocks(), l.threads))
 }
 
-const maxStages, maxThreads, maxBlockRegisters = 8, 512, 1 << 16
+// instructions returns the ways to multiply the problem's factors, the best first.
+func instructions(p *schedule.Problem) []target.Instruction {
+	if dot, ok := p.Target.DotProduct(p.Elem()); ok {
+		return []target.Instruction{dot}
+	}
+	return p.Instructions()
+}
 
 // instruction returns the best one that tiles a wave's share.
 func (c plan) instruction(p *schedule.Problem) (target.Instruction, error) {
-	choices := p.Instructions()
+	const leastColumns = 16 // one ldmatrix reads two fragments of B
+	choices := instructions(p)
 	for _, in := range choices {
-		if c.M%(c.WavesM*in.M) == 0 && c.N%(c.WavesN*max(in.N, 16)) == 0 && c.K%in.K == 0 {
+		if c.M%(c.WavesM*in.M) == 0 && c.N%(c.WavesN*max(in.N, leastColumns)) == 0 && c.K%in.K == 0 {
 			return in, nil
 		}
 	}
 	in := choices[len(choices)-1]
-	return in, fmt.Errorf("each wave's share must be a multiple of %dx%dx%d", in.M, max(in.N, 16), in.K)
+	return in, fmt.Errorf("each wave's share must be a multiple of %dx%dx%d", in.M, max(in.N, leastColumns), in.K)
 }
 
 func (l *layout) blocks() int { return l.Split * l.Batch.Len() * l.tilesM * l.tilesN }
 
-func (l *layout) sharedBytes() int {
-	return max(l.Stages*(l.a.stageBytes()+l.b.stageBytes()), l.WavesM*l.WavesN*l.drain.SlabBytes())
+func (l *layout) waves() int { return l.WavesM * l.WavesN }
+
+// aligned reports whether each step stays within one run of the reduction's fastest loop.
+func (l *layout) aligned() bool {
+	_, run := l.reduction.Fastest()
+	return run%l.plan.K == 0 || len(l.reduction.Loops) == 1
 }
 
-// registers estimates what a thread needs: sums, two sets of fragments, tiles on their way, and addresses.
+// radices returns the digits in which steps are counted: the reduced loops, where steps are aligned.
+func (l *layout) radices() []int {
+	if !l.aligned() || len(l.reduction.Loops) == 1 {
+		return []int{l.Split * l.steps}
+	}
+	radices := slices.Clone(l.reduction.Sizes)
+	radices[len(radices)-1] /= l.plan.K
+	radices[0] = affine.CeilDiv(l.Split*l.steps, affine.Product(radices[1:]))
+	return radices
+}
+
+func (l *layout) sharedBytes() int {
+	return max(l.Stages*(l.a.stageBytes()+l.b.stageBytes()), l.waves()*l.drain.SlabBytes())
+}
+
+// fragmentBytes returns what a lane reads from shared memory for one instruction's depth.
+func (l *layout) fragmentBytes() int {
+	return (l.plan.M/l.WavesM/l.in.M*l.in.A.Len + l.plan.N/l.WavesN/l.in.N*l.in.B.Len) * ir.Bytes(l.in.Elem)
+}
+
+// registers estimates what a thread needs: sums, fragments in use and on their way, tiles on their way, and addresses.
 func (l *layout) registers() int {
 	const overhead = 24
-	fragmentBytes := (l.plan.M/l.WavesM/l.in.M*l.in.A.Len + l.plan.N/l.WavesN/l.in.N*l.in.B.Len) * ir.Bytes(l.in.Elem)
-	return l.plan.M*l.plan.N/l.threads + fragmentBytes/2 + l.a.registers() + l.b.registers() + overhead
-}
-
-func propose(p *schedule.Problem) iter.Seq[schedule.Plan] {
-	return func(yield func(schedule.Plan) bool) {
-		if p.Target.Vendor == target.Host {
-			return
-		}
-		in := p.Instructions()[0]
-		depths, stages := []int{32, 64, 128}, []int{1, 2} // depths are in bytes
-		if p.Target.Has(target.AsyncCopy) {
-			stages = []int{1, 2, 3, 4}
-		}
-		for _, c := range tilings(p) {
-			tiles := p.Batch.Len() * affine.CeilDiv(p.M.Len(), c.M) * affine.CeilDiv(p.N.Len(), c.N)
-			for _, depth := range depths {
-				c.K = depth / ir.Bytes(in.Elem)
-				for c.Split = range schedule.Splits(tiles, affine.CeilDiv(p.K.Len(), c.K), p.Target.Units) {
-					for _, c.Stages = range stages {
-						if !yield(c) {
-							return
-						}
-					}
-				}
-			}
-		}
-	}
-}
-
-// tilings returns tiles and their division among waves, less those that are mostly empty.
-func tilings(p *schedule.Problem) []plan {
-	var plans []plan
-	for _, t := range [][4]int{
-		{256, 128, 4, 2}, {128, 256, 2, 4}, {128, 128, 2, 2}, {128, 128, 2, 4}, {128, 128, 4, 2}, {256, 64, 4, 1}, {64, 256, 1, 4},
-		{128, 64, 2, 2}, {64, 128, 2, 2}, {64, 64, 2, 2}, {128, 32, 4, 1}, {32, 128, 1, 4}, {64, 32, 2, 1}, {32, 64, 1, 2},
-		{32, 32, 2, 2}, {32, 32, 1, 1}, {128, 16, 4, 1}, {16, 128, 1, 4}, {16, 64, 1, 4},
-	} {
-		if t[0] < max(2*p.M.Len(), 64) && t[1] < max(2*p.N.Len(), 64) {
-			plans = append(plans, plan{M: t[0], N: t[1], WavesM: t[2], WavesN: t[3]})
-		}
-	}
-	return plans
+	fragments := l.fragmentBytes() * l.span() / 4
+	return l.plan.M*l.plan.N/l.threads + fragments + min(fragments, 24) + l.a.registers() + l.b.registers() + overhead
 }
