@@ -53,7 +53,8 @@ func startsWithDriverFlag(args []string) bool {
 	if slices.Contains(sharedFlags, args[0]) {
 		return len(args) > 1 && (args[1] == "0" || args[1] == "1")
 	}
-	return findFlag(args[0]) != nil
+	name, _, _ := strings.Cut(args[0], "=") // so that the line's reader may say what is wrong with it
+	return findFlag(name) != nil && !slices.Contains(sharedFlags, name)
 }
 
 func startsLine(args []string) bool {

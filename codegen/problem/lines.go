@@ -113,8 +113,8 @@ func logicalLines(src *ir.Source) iter.Seq[[]word] {
 	}
 }
 
-// unquote undoes what a shell script needs around flags such as -! and -#.
-func unquote(text string) string { return strings.ReplaceAll(strings.Trim(text, "'\"`"), `\`, "") }
+// unquote undoes what a shell script needs around flags such as -! and -#, and what a list of strings has around a line.
+func unquote(text string) string { return strings.ReplaceAll(strings.Trim(text, "'\"`,;[]"), `\`, "") }
 
 func isProgram(text string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(unquote(text), ".exe"), "MIOpenDriver")
@@ -123,7 +123,7 @@ func isProgram(text string) bool {
 // commandStart returns the position of a convolution line's type word, or -1.
 func commandStart(words []string) int {
 	for i, w := range words {
-		if i > 0 && isProgram(words[i-1]) && strings.HasPrefix(w, "conv") {
+		if i > 0 && isProgram(words[i-1]) && strings.HasPrefix(unquote(w), "conv") {
 			return i
 		}
 		// A line that starts with a type is meant as a problem even if its first flag is misspelt.
@@ -173,7 +173,7 @@ func newCommand(kind word, rest []word) command {
 			text, commented = "-#", false // the depth stride
 		}
 		inFlags = inFlags && !strings.ContainsAny(text, "|>&")
-		if text = strings.TrimSuffix(text, ";"); text != "" && inFlags {
+		if text != "" && inFlags {
 			cmd.words = append(cmd.words, word{text, w.loc})
 		}
 		if commented {

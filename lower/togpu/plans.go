@@ -28,7 +28,7 @@ var schedules = []schedule.Schedule{
 }
 
 // rockConfig matches the perf_config strings of rocMLIR.
-var rockConfig = regexp.MustCompile(`^(attn:)?(v\d+:)?-?\d+(,-?\d+)+$`)
+var rockConfig = regexp.MustCompile(`^(attn:|gemm:)?(v\d+:)?-?\d+(,-?\d+)+$`)
 
 // step is a kernel with the plan that it came from.
 type step struct {

@@ -38,13 +38,13 @@ func ignoreRunnerFlags(flags *flag.FlagSet) {
 }
 
 func hasHarness(in input) bool {
-	return in.Program == nil && in.Module.Op != nil && rocm.HasHarness(in.Module)
+	return in.Program == nil && in.Module.Op != nil && rocm.WantsHarness(in.Module)
 }
 
 // runHarness is the end of a pipe that began with convir gen.
 func (r *runner) runHarness(ctx context.Context, inputs []input, device deviceFlags, plans planFlags) error {
-	if len(inputs) > 1 || len(*r.inputs)+len(*r.outputs) > 0 || r.verify || inputs[0].Function != "" {
-		return cmdline.Usagef("a module with a harness runs alone, and takes its function, arguments and checks from the flags of convir gen")
+	if len(inputs) > 1 || len(*r.inputs)+len(*r.outputs) > 0 || inputs[0].Function != "" {
+		return cmdline.Usagef("a module with a harness runs alone, and takes its function and arguments from the flags of convir gen")
 	}
 	harness, err := rocm.TakeHarness(inputs[0].Module)
 	switch {
@@ -64,6 +64,9 @@ func (r *runner) runHarness(ctx context.Context, inputs []input, device deviceFl
 	options := build.For(r.device.Info())
 	if _, _, err := plans.apply(r.console, &options); err != nil {
 		return err
+	}
+	if r.verify {
+		harness.Verify(r.thresholds)
 	}
 	return harness.Run(ctx, r.device, options, r.stdout)
 }

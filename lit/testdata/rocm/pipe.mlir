@@ -13,6 +13,9 @@
 // RUN: convir run --device sim:gfx1201 %t
 // RUN: convir gen -pv %s | convir driver --kernel-pipeline=migraphx | convir run --device cpu
 // RUN: convir gen -pv %s | convir run --device interp
+
+// A target that one command is given holds for the later ones, and run may ask for the check itself.
+// RUN: convir driver -host-pipeline partition,migraphx -targets gfx90a %s | convir gen -ph - | convir driver -c | convir run --device sim:gfx90a --verify
 func.func @conv_relu(%w: !migraphx.shaped<16x4x3x3xf16, 36x1x12x4>, %x: !migraphx.shaped<1x8x6x6xf16, 288x1x48x8>) -> !migraphx.shaped<1x16x6x6xf16, 576x1x96x16> attributes {kernel = "mixr"} {
   %c = migraphx.convolution %x, %w {dilation = [1, 1], group = 2 : i64, padding = [1, 1, 1, 1], stride = [1, 1]} : <1x8x6x6xf16, 288x1x48x8>, <16x4x3x3xf16, 36x1x12x4> -> <1x16x6x6xf16, 576x1x96x16>
   %y = migraphx.relu %c : <1x16x6x6xf16, 576x1x96x16> -> <1x16x6x6xf16, 576x1x96x16>

@@ -18,6 +18,7 @@
 // RUN: convir driver --kernel-pipeline=gpu --arch gfx942 %s | not convir driver -c --arch gfx90a 2>&1
 // RUN: convir gen -p --arch gfx942 --perf_config v3:64,64,8,32,32,4,1,1,2,1,1 | not convir driver --kernel-pipeline=applicability -o %t
 // RUN: convir gen -pr %s | not convir run --output %t 2>&1
+// RUN: convir gen --clone-harness -arch gfx942 %s | convir driver -c | not convir run 2>&1
 func.func @f(%x: !migraphx.shaped<2xf32, 1>) -> !migraphx.shaped<2xf32, 1> {
   %y = migraphx.relu %x : <2xf32, 1> -> <2xf32, 1>
   return %y : !migraphx.shaped<2xf32, 1>

@@ -16,6 +16,7 @@ const (
 	kernelModuleName = "__xmodule_"
 	kernelModuleAttr = "mhal.module"
 	archAttr         = "mhal.arch"
+	functionArchAttr = "rock.arch"
 	kernelAttr       = "rock.kernel"
 	formerKernelAttr = "kernel"
 )
@@ -69,12 +70,10 @@ func addKernelModule(m ir.Module, f fn.Func, arch string) error {
 	kernels := ir.NewModule(f.Loc)
 	kernels.SetAttr(ir.SymbolName, ir.StringAttr(kernelModuleName))
 	kernels.SetAttr(kernelModuleAttr, ir.UnitAttr{})
-	if arch = cmp.Or(arch, togpu.ArchOf(m)); arch != "" {
-		kernels.SetAttr(archAttr, ir.StringAttr(arch))
-	}
 	for _, needed := range withCallees(f.Op) {
 		kernels.Body().Append(needed.Clone(nil))
 	}
+	retarget(kernels, cmp.Or(arch, togpu.ArchOf(m)))
 	m.Body().Append(kernels.Op)
 
 	kernel := kernels.Body().First()
@@ -82,15 +81,27 @@ func addKernelModule(m ir.Module, f fn.Func, arch string) error {
 	if f.Attr(kernelAttr) == nil && f.Attr(formerKernelAttr) == nil {
 		kernel.SetAttr(kernelAttr, ir.UnitAttr{})
 	}
-	// The module's target rules the copy, whatever the function was first meant for.
-	for _, attr := range []string{"rock.arch", "arch"} {
-		if kernel.Attr(attr) != nil && arch != "" {
-			kernel.SetAttr(attr, ir.StringAttr(arch))
-		}
-	}
 	f.SetAttr(kernelAttr, nil)
 	f.SetAttr(formerKernelAttr, nil)
 	return nil
+}
+
+// retarget names the target on a module, and on all within it that named one. Kernels that are built keep theirs.
+func retarget(m ir.Module, arch string) {
+	if arch == "" || build.HasKernels(m) {
+		return
+	}
+	m.SetAttr(archAttr, ir.StringAttr(arch))
+	for op := range m.Body().Ops() {
+		for _, attr := range []string{functionArchAttr, "arch", archAttr} {
+			if op.Def() == fn.FuncOp && op.Attr(attr) != nil {
+				op.SetAttr(attr, ir.StringAttr(arch))
+			}
+		}
+	}
+	for _, kernels := range kernelModules(m) {
+		retarget(kernels, arch)
+	}
 }
 
 // withCallees returns f, and then the functions that it reaches.

@@ -25,10 +25,10 @@ Lowers a module by rocmlir-driver's pipelines. The kernel pipeline acts on the
 nested kernel modules, or on the whole module if it has none. A list is a set:
 its stages run in a fixed order.`
 
-// The stages that each list may name. The host's last three have nothing to do, since convir run launches the kernels.
+// The stages that each list may name. The host's from partition on have nothing to do, since convir run launches the kernels.
 var (
 	kernelStages = []string{"migraphx", "migraphx-linalg", "highlevel", "applicability", "gpu", "rocdl", "binary", "full"}
-	hostStages   = []string{"migraphx", "migraphx-linalg", "highlevel", "partition", "mhal", "runner"}
+	hostStages   = []string{"migraphx", "migraphx-linalg", "highlevel", "partition", "xmodel", "mhal", "runner"}
 )
 
 // driver is one run of convir driver.
@@ -75,7 +75,8 @@ func (d *driver) configure(args []string, streams Streams) error {
 	arch := flags.String("arch", "", "the `target`; by default the module's own")
 	targets := flags.String("targets", "", "one `target`, which overrides --arch")
 	level := flags.String("gO", "3", "an optimisation `level` from 0 to 3; kernels are always optimised")
-	flags.Bool("verify-passes", true, "") // always done
+	flags.Bool("verify-passes", true, "")     // always done
+	flags.Bool("disable-fast-math", true, "") // there is none
 	flags.BoolVar(&d.dump, "dump-pipelines", false, "list the passes on standard error")
 	if err := d.parseFlags(driverUsage, args); err != nil {
 		return err
@@ -97,8 +98,9 @@ func (d *driver) configure(args []string, streams Streams) error {
 }
 
 func (d *driver) lower(ctx context.Context, m ir.Module) error {
-	arch := togpu.ArchOf(m)
 	kernels := kernelModules(m)
+	retarget(m, d.arch) // for the commands further down the pipe
+	arch := togpu.ArchOf(m)
 	for _, k := range kernels {
 		k.Detach() // out of the host pipeline's reach
 	}

@@ -55,6 +55,9 @@ func Gen(ctx context.Context, args []string, streams Streams) error {
 	if err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(g.sizing, func(name string) bool { return g.given[name] }); i >= 0 && (line != nil || g.file != "") {
+		g.warn("-%s is ignored, since the problem comes from a file or a MIOpenDriver line", g.sizing[i])
+	}
 	if g.tuningKey || g.given["emit-tuning-space"] {
 		return g.emitTuning(ctx, m)
 	}
@@ -94,15 +97,15 @@ func (g *generator) register(flags *flag.FlagSet) {
 	flags.BoolVar(&g.clone, "clone-harness", false, "copy the function into a kernel module, and add a wrapper that calls it")
 	for _, name := range steeringFlags {
 		flags.BoolFunc(name, "", func(string) error {
-			g.warn("-%s is ignored: the target and the plan decide the instructions", name)
+			g.warn("-%s is ignored: the target and the plan decide the kernel", name)
 			return nil
 		})
 	}
 	g.harness.register(flags)
 }
 
-// steeringFlags, as in -mfma=off, steer rocMLIR's choice of instructions and leave the result alone.
-var steeringFlags = []string{"mfma", "wmma", "dot", "atomic_add", "atomic_add_f16", "atomic_add_bf16", "atomic_fmax_f32"}
+// steeringFlags, as in -mfma=off, steer rocMLIR's choice of kernel and leave the result alone.
+var steeringFlags = []string{"mfma", "wmma", "dot", "atomic_add", "atomic_add_f16", "atomic_add_bf16", "atomic_fmax_f32", "disable-split-k-for-tuning"}
 
 func (g *generator) warn(format string, args ...any) {
 	fmt.Fprintf(g.Err, "convir gen: warning: "+format+"\n", args...)
@@ -125,9 +128,6 @@ func (g *generator) module(line []string) (ir.Module, error) {
 		if chip, err = target.Lookup(g.arch); err != nil {
 			return ir.Module{}, cmdline.Usagef("%v", err)
 		}
-	}
-	if i := slices.IndexFunc(g.sizing, func(name string) bool { return g.given[name] }); i >= 0 && (line != nil || g.file != "") {
-		g.warn("-%s is ignored, since the problem comes from a file or a MIOpenDriver line", g.sizing[i])
 	}
 	switch {
 	case line != nil && g.file != "":
@@ -227,7 +227,7 @@ func (g *generator) kernel(p problem.Problem) (ir.Module, error) {
 	f.SetAttr(ir.SymbolName, ir.StringAttr("rock_"+operation))
 	f.SetAttr(kernelAttr, ir.UnitAttr{})
 	if g.arch != "" {
-		f.SetAttr("rock.arch", ir.StringAttr(g.arch))
+		f.SetAttr(functionArchAttr, ir.StringAttr(g.arch))
 		m.SetAttr(archAttr, ir.StringAttr(g.arch))
 	}
 	for name, n := range map[string]int{"rock.num_cu": g.units, "rock.num_chiplets": g.chiplets} {

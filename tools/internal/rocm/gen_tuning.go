@@ -45,7 +45,9 @@ func (g *generator) emitTuning(ctx context.Context, m ir.Module) error {
 	if g.tuningKey {
 		device := fmt.Sprintf("%s\t%d\t%d\t", arch, cmp.Or(g.units, chip.Units), cmp.Or(g.chiplets, chiplets[chip.Name], 1))
 		for _, p := range problems {
-			lines = append(lines, device+p.Key)
+			if !slices.Contains(lines, device+p.Key) {
+				lines = append(lines, device+p.Key)
+			}
 		}
 		if g.generated != nil {
 			lines = []string{device + g.generated.Key()}

@@ -29,8 +29,10 @@ type Harness struct {
 	reference fn.Func
 }
 
-// HasHarness reports whether m carries a harness.
-func HasHarness(m ir.Module) bool { return m.Attr(harnessAttr) != nil }
+// WantsHarness reports whether m is for [TakeHarness]: it carries a harness, or has lowered kernels that only one could launch.
+func WantsHarness(m ir.Module) bool {
+	return m.Attr(harnessAttr) != nil || slices.ContainsFunc(kernelModules(m), build.HasKernels)
+}
 
 // TakeHarness reads the harness of m, which it takes apart.
 func TakeHarness(m ir.Module) (*Harness, error) {
@@ -52,6 +54,13 @@ func TakeHarness(m ir.Module) (*Harness, error) {
 		h.Kernels = m
 	}
 	return h, nil
+}
+
+// Verify turns verification on. Any thresholds that are set take the place of the harness's own.
+func (h *Harness) Verify(t verify.Thresholds) {
+	if h.againstCPU = true; t != (verify.Thresholds{}) {
+		h.thresholds = t
+	}
 }
 
 // NeedsDevice is false if only the reference is to run.

@@ -117,7 +117,7 @@ func (h *harnessFlags) addTo(m ir.Module, arch string) error {
 func (h *harnessFlags) readFrom(m ir.Module) error {
 	recorded, ok := m.Attr(harnessAttr).(ir.DictAttr)
 	if !ok {
-		return m.Errorf("needs a dictionary as %s", harnessAttr)
+		return m.Errorf("has no harness to launch its kernels; add one with convir gen -ph or -pv")
 	}
 	flags := h.flagSet()
 	for _, entry := range recorded.Entries() {
