@@ -23,7 +23,7 @@ var schedules = []schedule.Schedule{
 	gemm.Schedule,
 	hopper.Schedule,
 	halo.Schedule,
-	direct.Slide,
+	direct.Slide, direct.Planes,
 	cpu.Channels, cpu.Groups, cpu.Pixels,
 }
 

@@ -25,6 +25,8 @@ type Memory struct {
 	Elem  ir.Type
 	Len   int
 	param *Param // nil in shared memory
+	// origin is the offset that Load and Store give for the first element.
+	origin affine.Expr
 }
 
 // Global returns a buffer, which thereby becomes an argument of the kernel.
@@ -36,6 +38,12 @@ func (k *Builder) Global(b *fuse.Buffer) Memory {
 		k.memories[b] = m
 	}
 	return m
+}
+
+// Redirect makes formulas and stores find b in shared memory, where m holds its elements from origin on.
+func (k *Builder) Redirect(b *fuse.Buffer, m Memory, origin affine.Expr) {
+	m.origin = origin
+	k.memories[b] = m
 }
 
 // TensorMap returns a descriptor of a buffer for the tensor memory accelerator to read through.
@@ -80,6 +88,7 @@ func (k *Builder) Load(m Memory, offset affine.Expr, n int, bounds ...fuse.Bound
 	if condition != nil && isNever(condition) {
 		return k.Zeros(m.Elem, n)
 	}
+	offset = offset.Sub(m.origin)
 	width := k.accessWidth(m, offset, n)
 	t := ir.Vector(m.Elem, width)
 	var parts []*ir.Value
@@ -110,6 +119,7 @@ func (k *Builder) Store(m Memory, offset affine.Expr, v *ir.Value, bounds ...fus
 	if condition != nil && isNever(condition) {
 		return
 	}
+	offset = offset.Sub(m.origin)
 	width := k.accessWidth(m, offset, Len(v))
 	for start := 0; start < Len(v); start += width {
 		switch at, part := offset.Plus(start), k.Slice(v, start, width); {

@@ -33,6 +33,12 @@ func (b block) threads() int { return affine.RoundUp(b.lanes*b.slots, b.Target.W
 // columns returns how many blocks it takes to cover the channels.
 func (b block) columns() int { return affine.CeilDiv(b.vectors(), b.lanes) }
 
+// firstWave returns the tiles of the first threads.
+func (b block) firstWave() cursor {
+	lane := b.anyLane()
+	return b.cursorAt(lane.Mod(b.lanes), affine.Delinearize(lane.FloorDiv(b.lanes), b.counts()))
+}
+
 // seat is a thread's place in a block.
 type seat struct {
 	lane, slot  affine.Expr
@@ -47,10 +53,14 @@ func (b block) seat(k *kernel.Builder, column affine.Expr) seat {
 // A thread that has none repeats another's loads, which thus need no guard of their own.
 func (b block) cursorOf(k *kernel.Builder, s seat, row affine.Expr) (cursor, []fuse.Bound) {
 	vector, tile := s.firstVector.Add(s.lane), row.Mul(b.slots).Add(s.slot)
-	index := affine.Delinearize(k.Opaque(k.Min(tile, b.tiles()-1)), b.counts())
+	index := opaque(k, affine.Delinearize(k.Opaque(k.Min(tile, b.tiles()-1)), b.counts()))
+	return b.cursorAt(k.Min(vector, b.vectors()-1), index),
+		[]fuse.Bound{{Index: s.slot, Size: b.slots}, {Index: vector, Size: b.vectors()}, {Index: tile, Size: b.tiles()}}
+}
+
+func opaque(k *kernel.Builder, index []affine.Expr) []affine.Expr {
 	for i := range index {
 		index[i] = k.Opaque(index[i])
 	}
-	return b.cursorAt(k.Min(vector, b.vectors()-1), index),
-		[]fuse.Bound{{Index: s.slot, Size: b.slots}, {Index: vector, Size: b.vectors()}, {Index: tile, Size: b.tiles()}}
+	return index
 }

@@ -115,6 +115,13 @@ func (v *convolver) registers() int {
 	return v.vector*(v.window().Len()+affine.Product(v.open())) + 2*v.words(v.step) + overhead
 }
 
+// traffic estimates the accesses of a wave, from a sample of each kind.
+func (v *convolver) traffic(wave cursor, image, result memoryKind) (loads, stores traffic) {
+	written := v.Task.Stores[0]
+	stores = result(v.Target, written.Buffer, written.Offset.Substitute(wave.pixels(v.stores[0]).At), v.vector*v.stores[0].length)
+	return wave.cellTraffic(v.step, image).times(len(v.leadIn) + v.busy*len(v.step)), stores.times(v.steps * len(v.stores))
+}
+
 // instructions estimates what a thread issues.
 func (v *convolver) instructions() int {
 	const perThread, perStep, perStore = 60, 12, 2

@@ -11,49 +11,66 @@ import (
 	"github.com/convir/convir/lower/target"
 )
 
+// layout is a plan worked out for a problem.
+type layout interface {
+	footprint() footprint
+	seconds() float64
+}
+
+// estimate returns a layout's time, unless there is none or the target cannot hold it.
+func estimate(l layout, err error) (float64, error) {
+	if err != nil {
+		return 0, err
+	}
+	if err := l.footprint().check(); err != nil {
+		return 0, err
+	}
+	return l.seconds(), nil
+}
+
 // footprint is what a kernel takes of the chip.
 type footprint struct {
+	target                 target.Target
 	blocks, threads        int
 	registers, sharedBytes int // of a thread, and of a block
 }
 
-func (f footprint) check(t target.Target) error {
+func (f footprint) check() error {
 	// Vector instructions reach 256 registers on every target, and a few go to what the estimate misses.
 	const maxRegisters, maxBlockRegisters = 232, 1 << 16
 	if f.registers > min(maxRegisters, maxBlockRegisters/f.threads) {
 		return fmt.Errorf("%d threads of about %d registers are too many", f.threads, f.registers)
 	}
-	return errors.Join(schedule.CheckShared(t, f.sharedBytes), schedule.CheckGrid(t, f.blocks, f.threads))
+	return errors.Join(schedule.CheckShared(f.target, f.sharedBytes), schedule.CheckGrid(f.target, f.blocks, f.threads))
 }
 
-func (f footprint) resident(t target.Target) int {
-	return schedule.Resident(t, f.threads, f.registers, f.sharedBytes)
+func (f footprint) resident() int {
+	return schedule.Resident(f.target, f.threads, f.registers, f.sharedBytes)
 }
 
-func (f footprint) launch(t target.Target) kernel.Launch {
+func (f footprint) launch() kernel.Launch {
 	return kernel.Launch{Blocks: f.blocks, Threads: f.threads}
 }
 
-// effort is what one thread does.
+// effort is what one wave does.
 type effort struct {
 	instructions int
-	trips        int     // to memory, one after the other
-	sectors      float64 // that it moves to and from the last-level cache
+	trips        int // to memory, one after the other
+	traffic
 }
 
-const sectorBytes = 32
-
-// seconds takes a kernel to be as slow as its instructions, its waiting, the cache or memory.
+// seconds takes a kernel to be as slow as its instructions, its waiting, its accesses, the cache or memory.
 func (f footprint) seconds(p *schedule.Problem, e effort) float64 {
 	const schedulers = 4 // of a unit, each with waves of its own
 	t := p.Target
-	perUnit := affine.CeilDiv(f.blocks, t.Units)
-	laneSeconds := 2 * float64(t.Units) / t.VectorFLOPs
-	alone := float64(e.instructions*schedulers*t.Wave) * laneSeconds
-	issue := float64(affine.CeilDiv(perUnit*f.threads, schedulers*t.Wave)) * alone
-	waiting := float64(affine.CeilDiv(perUnit, f.resident(t))) * (float64(e.trips)*schedule.LatencySeconds + alone/2)
-	cache := float64(f.blocks*f.threads) * e.sectors * sectorBytes / (schedule.CacheSpeedup * t.MemoryBytes)
-	return schedule.LaunchSeconds + schedule.Overlap(1.15*issue, waiting, cache, p.MemorySeconds())
+	perUnit, waves := affine.CeilDiv(f.blocks, t.Units), f.threads/t.Wave
+	cycle := 2 * float64(t.Units*schedulers*t.Wave) / t.VectorFLOPs // in which a scheduler issues one instruction
+	alone := float64(e.instructions) * cycle
+	issue := float64(affine.CeilDiv(perUnit*waves, schedulers)) * alone
+	waiting := float64(affine.CeilDiv(perUnit, f.resident())) * (float64(e.trips)*schedule.LatencySeconds + alone/2)
+	accesses := float64(perUnit*waves*e.passes) * cycle
+	cache := float64(f.blocks*waves*e.sectors*sectorBytes) / (schedule.CacheSpeedup * t.MemoryBytes)
+	return schedule.LaunchSeconds + schedule.Overlap(1.15*issue, waiting, accesses, cache, p.MemorySeconds())
 }
 
 // words returns the registers that hold runs of the image as they were loaded.
@@ -74,20 +91,4 @@ func (t *tiling) loadInstructions(runs []run) int {
 		}
 	}
 	return instructions
-}
-
-// sectors returns a thread's share of the sectors that its block touches to move runs.
-func (b block) sectors(runs []run) float64 {
-	sectors := 0.0
-	for _, r := range runs {
-		bytes, neighbours := r.length*b.vector*ir.Bytes(b.Elem()), b.lanes
-		if !b.isChannelsLast() {
-			last := len(b.axes) - 1
-			neighbours = b.counts()[last]
-			bytes = min(b.tile[last]*ir.Bytes(b.Elem()), sectorBytes)
-		}
-		together := bytes * neighbours
-		sectors += float64(together+sectorBytes-affine.GCD(together, sectorBytes)) / float64(sectorBytes*neighbours)
-	}
-	return sectors
 }

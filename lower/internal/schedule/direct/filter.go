@@ -18,21 +18,28 @@ func (f filterTable) pitch() int { return (f.vectors | 1) * f.vector }
 
 func (f filterTable) len() int { return f.window().Len() * f.pitch() }
 
-func (f filterTable) bytes() int { return affine.RoundUp(f.len()*ir.Bytes(f.Sum()), kernel.BaseAlignment) }
+func (f filterTable) bytes() int {
+	return affine.RoundUp(f.len()*ir.Bytes(f.Sum()), kernel.BaseAlignment)
+}
 
 // loads returns how many elements each of so many threads brings.
 func (f filterTable) loads(threads int) int {
 	return affine.CeilDiv(f.vectors*f.vector*f.window().Len(), threads)
 }
 
-// fill has the block write the table, at the start of shared memory. channel maps the table's channels to the problem's.
-func (f filterTable) fill(k *kernel.Builder, channel func(affine.Expr) affine.Expr) {
+func (f filterTable) instructions(threads int) int {
+	const perLoad = 12
+	return perLoad * f.loads(threads)
+}
+
+// fill has the block write the table, at the start of shared memory. Its channels count from first.
+func (f filterTable) fill(k *kernel.Builder, first affine.Expr) {
 	window, table := f.window(), k.Shared(f.Sum(), f.len(), 0)
 	var stores []func()
 	for i := range f.loads(k.Threads()) {
 		element := k.ThreadID().Plus(i * k.Threads())
 		column, tap := element.FloorDiv(window.Len()), element.Mod(window.Len())
-		value := k.Eval(f.Points(window.Spread(f.channels.Spread(f.Origin(), channel(column)), tap), 1).Place(f.other), 1)
+		value := k.Eval(f.Points(window.Spread(f.channels.Spread(f.Origin(), first.Add(column)), tap), 1).Place(f.other), 1)
 		stores = append(stores, func() {
 			k.Store(table, tap.Mul(f.pitch()).Add(column), k.Convert(value, f.Sum()), kernel.Below(column, f.vectors*f.vector)...)
 		})

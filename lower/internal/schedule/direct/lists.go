@@ -55,3 +55,5 @@ func evenCuts(n int, limits ...int) []int {
 	slices.Sort(lengths)
 	return slices.Compact(lengths)
 }
+
+func ones(n int) []int { return slices.Repeat([]int{1}, n) }

@@ -29,7 +29,9 @@ func (s *stencil) tilings() iter.Seq[*tiling] {
 	if s.isChannelsLast() {
 		vectors = slices.DeleteFunc([]int{1, 2, 4, 8}, func(v int) bool { return v > widest })
 	} else {
-		widths = slices.Compact(slices.Sorted(slices.Values(append(widths, 2, 4, widest))))
+		// Whole vectors suit global memory, and an odd number of words the banks of shared memory.
+		widths = append(widths, 2, 4, widest, 2*widest, 10, 18)
+		widths = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(widths))), func(w int) bool { return w > s.axes[last].inPhase() })
 	}
 	if last > 0 && s.axes[last-1].taps > 1 {
 		heights = evenCuts(s.axes[last-1].inPhase(), 1, 2, 4)
@@ -57,7 +59,6 @@ func (s *stencil) tilings() iter.Seq[*tiling] {
 func (t *tiling) blocks() []block {
 	widths := []int{1}
 	if t.isChannelsLast() {
-		const lineBytes = 128
 		line := lineBytes / (t.vector * ir.Bytes(t.Elem()))
 		widths = evenCuts(t.vectors(), line/2, line, 2*line, 64)
 	}
@@ -68,22 +69,34 @@ func (t *tiling) blocks() []block {
 	return blocks
 }
 
-// shortlist yields the best plan of each of the best families, so that a tuner's few trials go to plans that really differ.
-func shortlist(p *schedule.Problem, families [][]schedule.Plan) iter.Seq[schedule.Plan] {
-	const length = 24
-	seconds := map[schedule.Plan]float64{}
-	faster := func(a, b schedule.Plan) int { return cmp.Compare(seconds[a], seconds[b]) }
-	var best []schedule.Plan
-	for _, family := range families {
-		family = slices.DeleteFunc(family, func(plan schedule.Plan) bool {
-			var err error
-			seconds[plan], err = plan.Estimate(p)
-			return err != nil
-		})
-		if len(family) > 0 {
-			best = append(best, slices.MinFunc(family, faster))
-		}
+// shortlist keeps the best plan for each tiling, so that a tuner's few trials go to plans that really differ.
+type shortlist struct {
+	entries []entry
+	last    *tiling
+}
+
+type entry struct {
+	plan    schedule.Plan
+	seconds float64
+}
+
+// consider takes the plans of one tiling in a row.
+func (s *shortlist) consider(t *tiling, plan schedule.Plan, l layout) {
+	switch seconds, err := estimate(l, nil); {
+	case err != nil:
+	case t != s.last:
+		s.entries, s.last = append(s.entries, entry{plan, seconds}), t
+	case seconds < s.entries[len(s.entries)-1].seconds:
+		s.entries[len(s.entries)-1] = entry{plan, seconds}
 	}
-	slices.SortStableFunc(best, faster)
-	return slices.Values(best[:min(len(best), length)])
+}
+
+func (s *shortlist) best() iter.Seq[schedule.Plan] {
+	const length = 24
+	slices.SortStableFunc(s.entries, func(a, b entry) int { return cmp.Compare(a.seconds, b.seconds) })
+	plans := make([]schedule.Plan, min(len(s.entries), length))
+	for i := range plans {
+		plans[i] = s.entries[i].plan
+	}
+	return slices.Values(plans)
 }

@@ -44,18 +44,19 @@ func (c slidePlan) layOut(p *schedule.Problem) (*slider, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &slider{newConvolver(t), b, filterTable{t, c.Lanes}}
-	return l, l.footprint().check(p.Target)
+	return newSlider(newConvolver(t), b), nil
 }
+
+func newSlider(v *convolver, b block) *slider { return &slider{v, b, filterTable{v.tiling, b.lanes}} }
 
 func (l *slider) footprint() footprint {
 	blocks := l.block.columns() * affine.CeilDiv(l.tiles(), l.block.slots)
-	return footprint{blocks, l.block.threads(), l.registers(), l.filter.bytes()}
+	return footprint{l.Target, blocks, l.block.threads(), l.registers(), l.filter.bytes()}
 }
 
 func (c slidePlan) Build(p *schedule.Problem) []*kernel.Kernel {
 	l, _ := c.layOut(p)
-	return []*kernel.Kernel{kernel.Build(p.Target, p.Task.Loc, l.footprint().launch(p.Target), l.body)}
+	return []*kernel.Kernel{kernel.Build(p.Target, p.Task.Loc, l.footprint().launch(), l.body)}
 }
 
 func (l *slider) body(k *kernel.Builder) {
@@ -63,40 +64,30 @@ func (l *slider) body(k *kernel.Builder) {
 	seat := l.block.seat(k, k.BlockID().Mod(columns))
 	start, mine := l.block.cursorOf(k, seat, k.BlockID().FloorDiv(columns))
 	l.convolve(k, start, mine, func() []*ir.Value {
-		l.filter.fill(k, func(column affine.Expr) affine.Expr { return seat.firstVector.Mul(l.vector).Add(column) })
+		l.filter.fill(k, seat.firstVector.Mul(l.vector))
 		k.Barrier()
 		return l.filter.read(k, seat.lane)
 	})
 }
 
-func (c slidePlan) Estimate(p *schedule.Problem) (float64, error) {
-	l, err := c.layOut(p)
-	if err != nil {
-		return 0, err
-	}
-	const perFilterLoad = 12
+func (c slidePlan) Estimate(p *schedule.Problem) (float64, error) { return estimate(c.layOut(p)) }
+
+func (l *slider) seconds() float64 {
 	f := l.footprint()
-	return f.seconds(p, effort{
-		instructions: l.instructions() + perFilterLoad*l.filter.loads(f.threads),
-		trips:        l.busy + 1,
-		sectors:      l.block.sectors(l.leadIn) + float64(l.busy)*(l.block.sectors(l.step)+l.block.sectors(l.stores)),
-	}), nil
+	loads, stores := l.traffic(l.block.firstWave(), inGlobal, inGlobal)
+	return f.seconds(l.Problem, effort{l.instructions() + l.filter.instructions(f.threads), l.busy + 1, loads.plus(stores)})
 }
 
 func proposeSlides(p *schedule.Problem) iter.Seq[schedule.Plan] {
-	s, err := asConvolution(p)
-	if err != nil {
-		return shortlist(p, nil)
-	}
-	var families [][]schedule.Plan
-	for t := range s.tilings() {
-		var family []schedule.Plan
-		height, width := t.sides()
-		for _, b := range t.blocks() {
-			family = append(family, slidePlan{t.vector, height, width, t.steps, b.lanes, b.slots})
+	var list shortlist
+	if s, err := asConvolution(p); err == nil {
+		for t := range s.tilings() {
+			v := newConvolver(t)
+			height, width := t.sides()
+			for _, b := range t.blocks() {
+				list.consider(t, slidePlan{t.vector, height, width, t.steps, b.lanes, b.slots}, newSlider(v, b))
+			}
 		}
-		families = append(families, family)
 	}
-	return shortlist(p, families)
+	return list.best()
 }
-

@@ -94,6 +94,9 @@ func (s *stencil) axisOf(pixel int, taps []int) axis {
 	return alone
 }
 
+// phases returns the number of interleaved sets of pixels that share no position.
+func (a axis) phases() int { return min(a.dilation, a.pixels) }
+
 // pitch returns how much an index grows from one position to the next, if that is all it asks of the pixel and the tap.
 func (a axis) pitch(index affine.Expr) (int, bool) {
 	byPixel, linear := index.Coef(a.pixel)

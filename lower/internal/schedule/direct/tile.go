@@ -39,7 +39,7 @@ func newTiling(s *stencil, vector, height, width, steps int) (*tiling, error) {
 	case last == 0 && height > 1:
 		return nil, errors.New("h must be 1 where the pixels have one dimension")
 	}
-	t := &tiling{stencil: s, vector: vector, tile: slices.Repeat([]int{1}, len(s.axes)), slide: s.slidingAxis(), steps: steps}
+	t := &tiling{stencil: s, vector: vector, tile: ones(len(s.axes)), slide: s.slidingAxis(), steps: steps}
 	t.tile[max(last-1, 0)], t.tile[last] = height, width
 	if window := s.window().Len(); window > maxProducts || t.spelledOut() > maxProducts {
 		return nil, fmt.Errorf("a window of %d is too large to unroll over this tile", window)
@@ -86,7 +86,7 @@ func (t *tiling) reach(i int) int {
 func (t *tiling) counts() []int {
 	counts := make([]int, len(t.axes))
 	for i, a := range t.axes {
-		counts[i] = affine.CeilDiv(a.pixels, t.reach(i)*a.dilation) * min(a.dilation, a.pixels)
+		counts[i] = affine.CeilDiv(a.pixels, t.reach(i)*a.dilation) * a.phases()
 	}
 	return counts
 }
@@ -102,7 +102,7 @@ type cursor struct {
 func (t *tiling) cursorAt(vector affine.Expr, index []affine.Expr) cursor {
 	c := cursor{tiling: t, channel: vector.Mul(t.vector)}
 	for i, a := range t.axes {
-		phases := min(a.dilation, a.pixels)
+		phases := a.phases()
 		c.corner = append(c.corner, index[i].FloorDiv(phases).Mul(t.reach(i)*a.dilation).Add(index[i].Mod(phases)))
 	}
 	return c
@@ -210,7 +210,9 @@ func (c cursor) cover(cells []int) []run {
 	if c.vector == 1 && !c.isChannelsLast() {
 		longest = c.Target.VectorBytes / ir.Bytes(c.Elem())
 	}
-	at := func(cell, length int) run { return run{first: append(make([]int, len(c.axes)-1), cell), length: length} }
+	at := func(cell, length int) run {
+		return run{first: append(make([]int, len(c.axes)-1), cell), length: length}
+	}
 	var runs []run
 	for len(cells) > 0 {
 		best, most := at(cells[0], 1), 1
