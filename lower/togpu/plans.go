@@ -23,7 +23,7 @@ var schedules = []schedule.Schedule{
 	gemm.Schedule,
 	hopper.Schedule,
 	halo.Schedule,
-	direct.Slide, direct.Planes,
+	direct.Slide, direct.Planes, direct.Correlate, direct.Diagonal,
 	cpu.Channels, cpu.Groups, cpu.Pixels,
 }
 

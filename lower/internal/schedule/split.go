@@ -28,6 +28,10 @@ func Split(p *Problem, parts int, build func(*Problem) []*kernel.Kernel) []*kern
 		reducer.Loops[loop].Size = 1
 	}
 	reducer.Loops[q.Splits.Loops[0]].Reduced = true
+	if team := p.reducerTeam(parts); team > 1 {
+		outputs := GroupOf(q.Task, slices.Concat(p.Batch.Loops, p.M.Loops, p.N.Loops)...)
+		return append(build(q), teamReducer(&reducer, p.Target, partial.Buffer, outputs, team))
+	}
 	return append(build(q), PlainKernel(&reducer, p.Target))
 }
 
@@ -64,7 +68,7 @@ func (p *Problem) SplitSeconds(parts int) float64 {
 	if parts == 1 {
 		return 0
 	}
-	trips := float64(affine.CeilDiv(parts, reductionUnroll))
+	trips := float64(affine.CeilDiv(parts, p.reducerTeam(parts)*reductionUnroll))
 	return LaunchSeconds + trips*LatencySeconds + float64(parts*p.Outputs()*8)/(1.5*p.Target.MemoryBytes)
 }
 

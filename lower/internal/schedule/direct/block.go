@@ -33,6 +33,9 @@ func (b block) threads() int { return affine.RoundUp(b.lanes*b.slots, b.Target.W
 // columns returns how many blocks it takes to cover the channels.
 func (b block) columns() int { return affine.CeilDiv(b.vectors(), b.lanes) }
 
+// rows returns how many blocks it takes to cover the tiles.
+func (b block) rows() int { return affine.CeilDiv(b.tiles(), b.slots) }
+
 // firstWave returns the tiles of the first threads.
 func (b block) firstWave() cursor {
 	lane := b.anyLane()

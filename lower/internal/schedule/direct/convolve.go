@@ -59,12 +59,10 @@ func (v *convolver) convolve(k *kernel.Builder, start cursor, stores []fuse.Boun
 	filter, open := loadFilter(), v.open()
 	zeros := slices.Repeat([]*ir.Value{k.Zeros(v.Sum(), v.vector)}, affine.Product(open))
 	add := func(sums []*ir.Value, runs []run, cells []*ir.Value) {
-		for i, r := range runs {
-			for cell, x := range r.each(k, k.Convert(cells[i], v.Sum())) {
-				for pixel, tap := range v.meetings(cell, r.depth, open) {
-					sum := &sums[flat(pixel, open)]
-					*sum = k.MulAdd(x, filter[tap], *sum)
-				}
+		for _, x := range v.cellsOf(k, runs, cells) {
+			for pixel, tap := range v.meetings(x.at, x.depth, open) {
+				sum := &sums[flat(pixel, open)]
+				*sum = k.MulAdd(x.value, filter[tap], *sum)
 			}
 		}
 	}
@@ -111,8 +109,7 @@ func (v *convolver) convolve(k *kernel.Builder, start cursor, stores []fuse.Boun
 
 // registers estimates what a thread needs: the filter, sums, cells on their way, and addresses.
 func (v *convolver) registers() int {
-	const overhead = 24
-	return v.vector*(v.window().Len()+affine.Product(v.open())) + 2*v.words(v.step) + overhead
+	return v.vector*(v.window().Len()+affine.Product(v.open())) + 2*v.words(v.step) + spareRegisters
 }
 
 // traffic estimates the accesses of a wave, from a sample of each kind.

@@ -28,6 +28,9 @@ func estimate(l layout, err error) (float64, error) {
 	return l.seconds(), nil
 }
 
+// spareRegisters is what a thread needs for indices and addresses.
+const spareRegisters = 24
+
 // footprint is what a kernel takes of the chip.
 type footprint struct {
 	target                 target.Target
@@ -57,6 +60,9 @@ type effort struct {
 	instructions int
 	trips        int // to memory, one after the other
 	traffic
+	matrix float64 // seconds of the whole target's matrix units
+	// inTurn says that a block loads, computes and stores one after the other, so that only other blocks overlap with it.
+	inTurn bool
 }
 
 // seconds takes a kernel to be as slow as its instructions, its waiting, its accesses, the cache or memory.
@@ -66,11 +72,20 @@ func (f footprint) seconds(p *schedule.Problem, e effort) float64 {
 	perUnit, waves := affine.CeilDiv(f.blocks, t.Units), f.threads/t.Wave
 	cycle := 2 * float64(t.Units*schedulers*t.Wave) / t.VectorFLOPs // in which a scheduler issues one instruction
 	alone := float64(e.instructions) * cycle
-	issue := float64(affine.CeilDiv(perUnit*waves, schedulers)) * alone
+	// A scheduler needs a few waves to fill the gaps between one's instructions.
+	sharing := float64(min(perUnit, f.resident())*waves) / schedulers
+	issue := float64(affine.CeilDiv(perUnit*waves, schedulers)) * alone * (1 + 0.4/sharing)
+	if e.matrix > 0 {
+		issue *= 1 + 1/sharing
+	}
 	waiting := float64(affine.CeilDiv(perUnit, f.resident())) * (float64(e.trips)*schedule.LatencySeconds + alone/2)
 	accesses := float64(perUnit*waves*e.passes) * cycle
 	cache := float64(f.blocks*waves*e.sectors*sectorBytes) / (schedule.CacheSpeedup * t.MemoryBytes)
-	return schedule.LaunchSeconds + schedule.Overlap(1.15*issue, waiting, accesses, cache, p.MemorySeconds())
+	matrix := float64(perUnit*t.Units*waves) * e.matrix
+	if e.inTurn {
+		waiting += (issue + p.MemorySeconds()) / float64(min(perUnit, f.resident()))
+	}
+	return schedule.LaunchSeconds + schedule.Overlap(issue, waiting, accesses, matrix, cache, p.MemorySeconds())
 }
 
 // words returns the registers that hold runs of the image as they were loaded.

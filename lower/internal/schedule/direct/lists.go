@@ -57,3 +57,11 @@ func evenCuts(n int, limits ...int) []int {
 }
 
 func ones(n int) []int { return slices.Repeat([]int{1}, n) }
+
+func constants(numbers []int) []affine.Expr {
+	exprs := make([]affine.Expr, len(numbers))
+	for i, n := range numbers {
+		exprs[i] = affine.Const(n)
+	}
+	return exprs
+}

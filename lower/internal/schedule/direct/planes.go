@@ -258,7 +258,7 @@ func (l *planer) seconds() float64 {
 	wave := l.cursorOf(make([]affine.Expr, len(l.grid)), affine.Delinearize(l.anyLane(), l.seats), asItIs)
 	loads, stores := l.traffic(wave, kind(l.image), kind(l.result))
 	if e.traffic = e.plus(loads).plus(stores); l.image != nil {
-		e.trips = 2
+		e.trips, e.inTurn = 2, true
 	}
 	return f.seconds(l.Problem, e)
 }
@@ -276,7 +276,7 @@ func proposePlanes(p *schedule.Problem) iter.Seq[schedule.Plan] {
 			threads := choice[0]
 			c := planesPlan{height, width, t.steps, s.wholePlanes(threads / tiles), max(tiles/threads, 1), choice[1], choice[2]}
 			if l, err := c.arrange(v); err == nil {
-				list.consider(t, c, l)
+				list.consider(t.family(), c, l)
 			}
 		}
 	}

@@ -69,10 +69,18 @@ func (t *tiling) blocks() []block {
 	return blocks
 }
 
-// shortlist keeps the best plan for each tiling, so that a tuner's few trials go to plans that really differ.
+// shortlist keeps the best plan of each family, so that a tuner's few trials go to plans that really differ.
 type shortlist struct {
 	entries []entry
-	last    *tiling
+	last    family
+}
+
+// family holds the settings that tell one kind of plan from another.
+type family [4]int
+
+func (t *tiling) family() family {
+	height, width := t.sides()
+	return family{t.vector, height, width, t.steps}
 }
 
 type entry struct {
@@ -80,12 +88,12 @@ type entry struct {
 	seconds float64
 }
 
-// consider takes the plans of one tiling in a row.
-func (s *shortlist) consider(t *tiling, plan schedule.Plan, l layout) {
+// consider takes the plans of one family in a row.
+func (s *shortlist) consider(f family, plan schedule.Plan, l layout) {
 	switch seconds, err := estimate(l, nil); {
 	case err != nil:
-	case t != s.last:
-		s.entries, s.last = append(s.entries, entry{plan, seconds}), t
+	case f != s.last:
+		s.entries, s.last = append(s.entries, entry{plan, seconds}), f
 	case seconds < s.entries[len(s.entries)-1].seconds:
 		s.entries[len(s.entries)-1] = entry{plan, seconds}
 	}

@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"github.com/convir/convir/ir"
-	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/kernel"
 	"github.com/convir/convir/lower/internal/schedule"
 )
@@ -50,8 +49,7 @@ func (c slidePlan) layOut(p *schedule.Problem) (*slider, error) {
 func newSlider(v *convolver, b block) *slider { return &slider{v, b, filterTable{v.tiling, b.lanes}} }
 
 func (l *slider) footprint() footprint {
-	blocks := l.block.columns() * affine.CeilDiv(l.tiles(), l.block.slots)
-	return footprint{l.Target, blocks, l.block.threads(), l.registers(), l.filter.bytes()}
+	return footprint{l.Target, l.block.columns() * l.block.rows(), l.block.threads(), l.registers(), l.filter.bytes()}
 }
 
 func (c slidePlan) Build(p *schedule.Problem) []*kernel.Kernel {
@@ -75,7 +73,7 @@ func (c slidePlan) Estimate(p *schedule.Problem) (float64, error) { return estim
 func (l *slider) seconds() float64 {
 	f := l.footprint()
 	loads, stores := l.traffic(l.block.firstWave(), inGlobal, inGlobal)
-	return f.seconds(l.Problem, effort{l.instructions() + l.filter.instructions(f.threads), l.busy + 1, loads.plus(stores)})
+	return f.seconds(l.Problem, effort{instructions: l.instructions() + l.filter.instructions(f.threads), trips: l.busy + 1, traffic: loads.plus(stores)})
 }
 
 func proposeSlides(p *schedule.Problem) iter.Seq[schedule.Plan] {
@@ -85,7 +83,7 @@ func proposeSlides(p *schedule.Problem) iter.Seq[schedule.Plan] {
 			v := newConvolver(t)
 			height, width := t.sides()
 			for _, b := range t.blocks() {
-				list.consider(t, slidePlan{t.vector, height, width, t.steps, b.lanes, b.slots}, newSlider(v, b))
+				list.consider(t.family(), slidePlan{t.vector, height, width, t.steps, b.lanes, b.slots}, newSlider(v, b))
 			}
 		}
 	}

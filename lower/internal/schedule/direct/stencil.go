@@ -64,11 +64,13 @@ func newStencil(p *schedule.Problem, reducesPixels bool) (*stencil, error) {
 		s.axes = append(s.axes, s.takePadding(a))
 	}
 	s.depth = schedule.GroupOf(p.Task, depth...)
-	channels := slices.DeleteFunc(slices.Concat(p.Batch.Loops, p.N.Loops), func(loop int) bool { return p.Task.Loops[loop].Size == 1 })
-	if s.channels = schedule.SortedGroup(p.Task, channels, order); len(channels) == 0 {
-		s.channels = p.N
-	}
+	s.channels = schedule.SortedGroup(p.Task, s.varying(p.Batch, p.N), order)
 	return s, nil
+}
+
+// varying returns the loops of two groups that have more than one step.
+func (s *stencil) varying(a, b schedule.Group) []int {
+	return slices.DeleteFunc(slices.Concat(a.Loops, b.Loops), func(loop int) bool { return s.Task.Loops[loop].Size == 1 })
 }
 
 // axisOf pairs a loop over pixels with the tap that slides along it, if the image depends only on the position that the two give.

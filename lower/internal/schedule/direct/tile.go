@@ -28,8 +28,17 @@ type tiling struct {
 // maxProducts bounds the multiplications that a kernel spells out, and so its size and the time to compile it.
 const maxProducts = 6000
 
-// newTiling puts a tile of height by width on the last two axes. It slides along the first that has taps.
+// newTiling returns the tiling of a kernel that spells out each multiplication.
 func newTiling(s *stencil, vector, height, width, steps int) (*tiling, error) {
+	t, err := shapeTiling(s, vector, height, width, steps)
+	if window := s.window().Len(); err == nil && (window > maxProducts || t.spelledOut() > maxProducts) {
+		return nil, fmt.Errorf("a window of %d is too large to unroll over this tile", window)
+	}
+	return t, err
+}
+
+// shapeTiling puts a tile of height by width on the last two axes. It slides along the first that has taps.
+func shapeTiling(s *stencil, vector, height, width, steps int) (*tiling, error) {
 	last := len(s.axes) - 1
 	switch {
 	case min(vector, height, width, steps) < 1:
@@ -41,9 +50,6 @@ func newTiling(s *stencil, vector, height, width, steps int) (*tiling, error) {
 	}
 	t := &tiling{stencil: s, vector: vector, tile: ones(len(s.axes)), slide: s.slidingAxis(), steps: steps}
 	t.tile[max(last-1, 0)], t.tile[last] = height, width
-	if window := s.window().Len(); window > maxProducts || t.spelledOut() > maxProducts {
-		return nil, fmt.Errorf("a window of %d is too large to unroll over this tile", window)
-	}
 	return t, nil
 }
 
@@ -147,14 +153,41 @@ type run struct {
 	length, depth int
 }
 
-// each yields the run's cells or pixels, each with the vector of channels that it has in v.
-func (r run) each(k *kernel.Builder, v *ir.Value) iter.Seq2[[]int, *ir.Value] {
-	return func(yield func([]int, *ir.Value) bool) {
-		at, vector := slices.Clone(r.first), kernel.Len(v)/r.length
-		for i := 0; i < r.length && yield(at, k.Slice(v, i*vector, vector)); i++ {
-			at[len(at)-1]++
+func elementsIn(runs []run) int {
+	n := 0
+	for _, r := range runs {
+		n += r.length
+	}
+	return n
+}
+
+// held is a cell or pixel in registers: a vector of channels in the sums' type.
+type held struct {
+	at    []int
+	depth int
+	value *ir.Value
+}
+
+// cellsOf widens what was loaded for runs, and takes it apart.
+func (t *tiling) cellsOf(k *kernel.Builder, runs []run, loaded []*ir.Value) []held {
+	var cells []held
+	for i, r := range runs {
+		widened := k.Convert(loaded[i], t.Sum())
+		for j := range r.length {
+			at := slices.Clone(r.first)
+			at[len(at)-1] += j
+			cells = append(cells, held{at, r.depth, k.Slice(widened, j*t.vector, t.vector)})
 		}
 	}
+	return cells
+}
+
+func valuesOf(cells []held) []*ir.Value {
+	values := make([]*ir.Value, len(cells))
+	for i, c := range cells {
+		values[i] = c.value
+	}
+	return values
 }
 
 // cells returns the formula of a run of the image.
@@ -255,15 +288,21 @@ func (t *tiling) pixelRuns(widest func(along schedule.Group) int) []run {
 	return runs
 }
 
-// load starts to read runs of the image. Those that do not fill a register are widened, or a loop would repack them.
+// load starts to read runs of the image.
 func (c cursor) load(k *kernel.Builder, runs []run) []*ir.Value {
 	values := make([]*ir.Value, len(runs))
 	for i, r := range runs {
-		if values[i] = k.Eval(c.cells(r), c.vector*r.length); kernel.Len(values[i])*ir.Bytes(c.Elem()) < 4 {
-			values[i] = k.Convert(values[i], c.Sum())
-		}
+		values[i] = c.inFlight(k, k.Eval(c.cells(r), c.vector*r.length))
 	}
 	return values
+}
+
+// inFlight returns a load as a loop should carry it: as it is, unless it fills no register and would be repacked.
+func (t *tiling) inFlight(k *kernel.Builder, v *ir.Value) *ir.Value {
+	if kernel.Len(v)*ir.Bytes(t.Elem()) < 4 {
+		return k.Convert(v, t.Sum())
+	}
+	return v
 }
 
 // meetings yields each pixel within extent whose window holds a cell, with the place in the window where it does.
