@@ -12,6 +12,10 @@ import (
 	"path/filepath"
 )
 
+// DraftPrefix begins the name of a file that is about to replace another.
+// A kill can leave one behind where the system has no files without names.
+const DraftPrefix = ".convir-"
+
 // Write gives the file at path the content that write produces. After any
 // failure, or a kill, the file is as it was. A file that exists keeps its
 // permissions, and a link to it stays a link. A device or a pipe is written directly.
@@ -51,7 +55,7 @@ func replace(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	name := filepath.Join(filepath.Dir(path), ".convir-"+rand.Text())
+	name := filepath.Join(filepath.Dir(path), DraftPrefix+rand.Text())
 	draft, giveName, err := createDraft(name)
 	if err != nil {
 		return err

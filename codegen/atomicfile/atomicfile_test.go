@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/convir/convir/codegen/atomicfile"
@@ -28,15 +27,15 @@ func check(t *testing.T, path, want string) {
 	}
 }
 
-func TestFullDiskLeavesTheOldFile(t *testing.T) {
+func TestFailedWriterLeavesTheOldFile(t *testing.T) {
 	path := oldFile(t)
 	err := atomicfile.Write(path, func(w io.Writer) error {
 		if _, err := w.Write(make([]byte, 1<<20)); err != nil {
 			return err
 		}
-		return syscall.ENOSPC
+		return io.ErrUnexpectedEOF
 	})
-	if !errors.Is(err, syscall.ENOSPC) {
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("got %v", err)
 	}
 	check(t, path, "old")

@@ -2,7 +2,7 @@
 //
 // A cache is only ever a shortcut, so none of its faults is an error: an entry
 // that is damaged, or could not be written, is simply compiled again. Entries
-// appear by renaming and carry a checksum, so processes share a cache without locks.
+// appear whole and carry a checksum, so processes share a cache without locks.
 package cache
 
 import (
@@ -16,6 +16,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/convir/convir/codegen/atomicfile"
 )
 
 // Setting is the environment variable that names the cache's folder, or is Off.
@@ -95,23 +97,15 @@ func (c Cache) Put(k Key, data []byte) {
 	if int64(len(stored)) > c.shardBytes {
 		return
 	}
-	shard, name := filepath.Split(c.path(k))
-	if os.MkdirAll(shard, 0o700) != nil {
-		return
-	}
-	trim(shard, c.shardBytes-int64(len(stored)))
-	f, err := os.CreateTemp(shard, name+".*")
-	if err != nil {
-		return
-	}
-	_, err = f.Write(stored)
-	if cmp.Or(err, f.Close()) != nil || os.Rename(f.Name(), c.path(k)) != nil {
-		_ = os.Remove(f.Name())
+	shard := filepath.Dir(c.path(k))
+	if os.MkdirAll(shard, 0o700) == nil {
+		trim(shard, c.shardBytes-int64(len(stored)))
+		_ = atomicfile.WriteBytes(c.path(k), stored)
 	}
 }
 
-// ourFile matches an entry's name, and captures the suffix of an unfinished one.
-var ourFile = regexp.MustCompile(`^[0-9a-f]{64}(\.\d+)?$`)
+// ourFile matches an entry's name, and captures that of an unfinished one.
+var ourFile = regexp.MustCompile(`^(?:[0-9a-f]{64}|(` + regexp.QuoteMeta(atomicfile.DraftPrefix) + `\w+))$`)
 
 // trim removes abandoned files, and the least recently used entries that do not fit in room.
 func trim(shard string, room int64) {

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -82,9 +83,34 @@ func candidates(location string) []string {
 
 var versionLine = regexp.MustCompile(`LLVM version ((\d+)\.\S+)`)
 
-func probe(ctx context.Context, llc string) (*LLVM, error) {
+// versions spares a tuner one run of llc for every kernel, each as slow as compiling a small one.
+var versions sync.Map // of a build to its answer
+
+// build tells one file from another that took its place.
+type build struct {
+	path           string
+	size, modified int64
+}
+
+func askVersion(ctx context.Context, llc string) ([]byte, error) {
 	const patience = 30 * time.Second
-	text, err := run(ctx, patience, llc, nil, "--version")
+	info, err := os.Stat(llc)
+	if err != nil {
+		return nil, err
+	}
+	key := build{llc, info.Size(), info.ModTime().UnixNano()}
+	if answer, ok := versions.Load(key); ok {
+		return answer.([]byte), nil
+	}
+	answer, err := run(ctx, patience, llc, nil, "--version")
+	if err == nil {
+		versions.Store(key, answer)
+	}
+	return answer, err
+}
+
+func probe(ctx context.Context, llc string) (*LLVM, error) {
+	text, err := askVersion(ctx, llc)
 	if err != nil {
 		return nil, err
 	}
