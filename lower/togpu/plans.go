@@ -44,7 +44,7 @@ func (p Pass) schedule(ctx context.Context, tasks []*fuse.Task, t target.Target)
 			return nil, err
 		}
 		if task.Product == nil {
-			steps = append(steps, step{schedule.PlainKernel(task, t), schedule.Format(schedule.Plain.Blank)})
+			steps = append(steps, p.unplanned(task, t)...)
 			continue
 		}
 		problem := schedule.NewProblem(task, t)
@@ -57,6 +57,20 @@ func (p Pass) schedule(ctx context.Context, tasks []*fuse.Task, t target.Target)
 		}
 	}
 	return steps, nil
+}
+
+// unplanned returns the kernels of a task that is no contraction. Asking for the plain plan holds here too.
+func (p Pass) unplanned(task *fuse.Task, t target.Target) (steps []step) {
+	plain := schedule.Format(schedule.Plain.Blank)
+	if p.PerfConfig != plain {
+		for _, k := range schedule.FoldKernels(task, t) {
+			steps = append(steps, step{k, "fold"})
+		}
+	}
+	if steps == nil {
+		return []step{{schedule.PlainKernel(task, t), plain}}
+	}
+	return steps
 }
 
 // forced returns the perf_config that was asked for, or "".

@@ -247,6 +247,9 @@ func subtracts(index *ir.Value, depth int) bool {
 	switch op.Def() {
 	case arith.SubIOp:
 		return true
+	case arith.RemUIOp: // x+c - n*q, from which LLVM takes the c
+		sum := op.Operand(0).Op()
+		return sum != nil && sum.Def() == arith.AddIOp && ir.ConstantOf(sum.Operand(1)) != nil
 	case arith.AddIOp, arith.MulIOp, arith.IndexCastOp, arith.IndexCastUIOp:
 		return slices.ContainsFunc(op.Operands(), func(v *ir.Value) bool {
 			n, _ := arith.IntOf(v)

@@ -64,7 +64,7 @@ func newDrawer(seed uint64, o Options) drawer {
 	return drawer{Rand: rand.New(rand.NewPCG(seed, seed)), Options: o}
 }
 
-var si8 = ir.IntType{Bits: 8, Sign: ir.Signed}
+var si8, ui8 = ir.IntType{Bits: 8, Sign: ir.Signed}, ir.IntType{Bits: 8, Sign: ir.Unsigned}
 
 // DrawShape returns the sizes and the window of a random convolution.
 func DrawShape(seed uint64, o Options) Shape { return newDrawer(seed, o).shape() }
@@ -91,13 +91,6 @@ func Draw(seed uint64, o Options) (*Problem, error) {
 	p, err := New(f, Quarters(seed))
 	p.Slack = slack
 	return p, err
-}
-
-func (d drawer) between(least, greatest int) int { return least + d.IntN(greatest-least+1) }
-
-// oftenLeast favors the plain value, since real layers mostly have it and fast paths depend on it.
-func (d drawer) oftenLeast(least, greatest int) int {
-	return d.between(least, []int{least, greatest, greatest}[d.IntN(3)])
 }
 
 func (d drawer) channels() int {

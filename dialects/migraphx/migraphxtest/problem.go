@@ -18,7 +18,7 @@ import (
 	"github.com/convir/convir/ir/eval"
 )
 
-// Problem is a function on migraphx arrays, with arguments and the results that its formulas give.
+// Problem is a function on migraphx arrays or on tensors, with arguments and the results that its formulas give.
 type Problem struct {
 	// Module holds the function. It is the caller's to lower: the problem does not look at it again.
 	Module ir.Module
@@ -31,17 +31,26 @@ type Problem struct {
 	// Slack is how far a float may be off: that many times its type's epsilon, times its magnitude plus 2.
 	Slack float64
 
-	want [][]ir.Scalar
+	want  [][]ir.Scalar
+	slips []float64 // how far each result may be off besides
 }
 
 // Fill gives element i of a flat argument.
 type Fill func(arg, i int, elem ir.Type) ir.Scalar
 
+func (fill Fill) flat(arg int, t migraphx.Shaped) []byte {
+	flat := make([]byte, t.FlatLen()*ir.Bytes(t.Elem()))
+	for i := range t.FlatLen() {
+		ir.Store(t.Elem(), flat, i, fill(arg, i, t.Elem()))
+	}
+	return flat
+}
+
 // Quarters returns seeded random values: integers of int8's range, and multiples of 1/4 from -1 to 1.
 // Sums of their products are exact in f32, in any order.
 func Quarters(seed uint64) Fill {
-	random := rand.New(rand.NewPCG(seed, 0))
-	return func(_, _ int, elem ir.Type) ir.Scalar {
+	return func(arg, i int, elem ir.Type) ir.Scalar {
+		random := rand.New(rand.NewPCG(seed+uint64(i)*0x9E3779B97F4A7C15, uint64(arg)))
 		if ir.IsFloat(elem) {
 			return ir.FloatScalar(float64(random.IntN(9)-4) / 4)
 		}
@@ -56,9 +65,9 @@ func newMain() (fn.Func, *ir.Builder) {
 	return f, ir.AtEnd(f.Body(), f.Loc)
 }
 
-func finish(f fn.Func, b *ir.Builder, result *ir.Value) error {
-	fn.NewReturn(b, result)
-	f.SetType(ir.Function(ir.TypesOf(f.Body().Args()), []ir.Type{result.Type()}))
+func finish(f fn.Func, b *ir.Builder, results ...*ir.Value) error {
+	fn.NewReturn(b, results...)
+	f.SetType(ir.Function(ir.TypesOf(f.Body().Args()), ir.TypesOf(results)))
 	return ir.Verify(f.Parent())
 }
 
@@ -71,19 +80,24 @@ func New(f fn.Func, fill Fill) (*Problem, error) {
 	p := &Problem{Module: ir.Module{Op: module}, Name: f.SymbolName(), Text: asm.String(module)}
 	var args []eval.Value
 	for arg, v := range f.Body().Args() {
-		t := migraphx.TypeOf(v)
-		flat := make([]byte, t.FlatLen()*ir.Bytes(t.Elem()))
-		for i := range t.FlatLen() {
-			ir.Store(t.Elem(), flat, i, fill(arg, i, t.Elem()))
-		}
+		t := asArray(v.Type())
+		flat := fill.flat(arg, t)
 		p.Inputs, p.Args = append(p.Inputs, t), append(p.Args, flat)
 		args = append(args, eval.Value{Tensor: eval.Stored(t, Logical(t, flat))})
 	}
 	results, err := eval.Call(context.Background(), f.Op, args...)
 	for i, result := range results {
-		p.Outputs, p.want = append(p.Outputs, f.Type().Results()[i].(migraphx.Shaped)), append(p.want, result.Tensor.Values())
+		p.Outputs, p.want = append(p.Outputs, asArray(f.Type().Results()[i])), append(p.want, result.Tensor.Values())
 	}
+	p.slips = make([]float64, len(results))
 	return p, err
+}
+
+func asArray(t ir.Type) migraphx.Shaped {
+	if array, ok := t.(migraphx.Shaped); ok {
+		return array
+	}
+	return migraphx.Standard(ir.ElemOf(t), ir.ShapeOf(t)...)
 }
 
 // Logical returns the elements of a flat array of type t, in row-major order.
@@ -102,7 +116,7 @@ func (p *Problem) Check(results [][]byte) error {
 			return fmt.Errorf("result #%d has %d bytes, want %d, from\n%s", r, len(results[r]), want, p.Text)
 		}
 		for i, got := range Logical(t, results[r]) {
-			if want := ir.Fit(t.Elem(), p.want[r][i]); !p.agree(t.Elem(), got, want) {
+			if want := ir.Fit(t.Elem(), p.want[r][i]); !p.agree(t.Elem(), got, want, p.slips[r]) {
 				return fmt.Errorf("element %d of result #%d is %s, want %s, from\n%s",
 					i, r, ir.FormatScalar(t.Elem(), got), ir.FormatScalar(t.Elem(), want), p.Text)
 			}
@@ -111,7 +125,7 @@ func (p *Problem) Check(results [][]byte) error {
 	return nil
 }
 
-func (p *Problem) agree(elem ir.Type, got, want ir.Scalar) bool {
+func (p *Problem) agree(elem ir.Type, got, want ir.Scalar, slip float64) bool {
 	float, ok := elem.(ir.FloatType)
 	if !ok {
 		return got == want
@@ -120,5 +134,5 @@ func (p *Problem) agree(elem ir.Type, got, want ir.Scalar) bool {
 	if math.IsNaN(w) || math.IsInf(w, 0) {
 		return g == w || math.IsNaN(g) && math.IsNaN(w)
 	}
-	return math.Abs(g-w) <= math.Ldexp(p.Slack, -float.MantissaBits())*(math.Abs(w)+2)
+	return math.Abs(g-w) <= slip+p.Slack*epsilon(float)*(math.Abs(w)+2)
 }

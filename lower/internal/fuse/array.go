@@ -36,10 +36,13 @@ func arrayOf(t ir.Type, formula Formula, ready int) *array {
 	return &array{elem: ir.ElemOf(t), shape: ir.ShapeOf(t), formula: formula, ready: ready}
 }
 
-func arrayOfPieces(t ir.Type, pieces []piece) *array {
-	a := arrayOf(t, nil, pieces[len(pieces)-1].task+1)
-	a.pieces = pieces
-	return a
+// withFormula and withPieces return another array of a's type.
+func (a *array) withFormula(formula Formula, ready int) *array {
+	return &array{elem: a.elem, shape: a.shape, formula: formula, ready: ready}
+}
+
+func (a *array) withPieces(pieces []piece) *array {
+	return &array{elem: a.elem, shape: a.shape, pieces: pieces, ready: pieces[len(pieces)-1].task + 1}
 }
 
 func arrayIn(b *Buffer, t ir.Type, ready int) *array {

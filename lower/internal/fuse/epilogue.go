@@ -17,7 +17,7 @@ func (g *graph) epilogue(n nest) (results []*array, fused bool, err error) {
 	pieces := n.operands[host].pieces
 	points := make([][]affine.Expr, len(pieces))
 	for i, p := range pieces {
-		if points[i], fused = invert(n.maps[host], p.index); !fused || len(Parts(p.value)) > maxFormulaParts {
+		if points[i], fused = n.invert(host, p.index); !fused || len(Parts(p.value)) > maxFormulaParts {
 			return nil, false, nil
 		}
 	}
@@ -45,8 +45,8 @@ func (g *graph) epilogue(n nest) (results []*array, fused bool, err error) {
 			extended[r] = append(extended[r], piece{p.task, n.maps[n.inputs+r].Apply(points[i]), value})
 		}
 	}
-	for r, result := range n.op.Results() {
-		results = append(results, arrayOfPieces(result.Type(), extended[r]))
+	for r, init := range n.inits() {
+		results = append(results, init.withPieces(extended[r]))
 	}
 	return results, true, nil
 }

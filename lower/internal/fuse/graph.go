@@ -1,20 +1,16 @@
 package fuse
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/mhal"
+	"github.com/convir/convir/dialects/scf"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
-)
-
-// Calls are inlined, within these limits.
-const (
-	maxCallDepth  = 64
-	maxInlinedOps = 1 << 20
 )
 
 // graph collects tasks while it walks a function in program order.
@@ -23,7 +19,8 @@ type graph struct {
 	symbols *ir.Symbols
 	tasks   []*Task
 	loc     ir.Location // of the op being visited
-	visited int
+	visited int         // ops so far
+	depth   int         // of calls
 }
 
 // scope holds the arrays of one call.
@@ -43,7 +40,7 @@ func Analyze(ctx context.Context, f *ir.Op, symbols *ir.Symbols, constants []int
 		b.Constant = slices.Contains(constants, i)
 		result.Args, args = append(result.Args, b), append(args, arrayIn(b, arg.Type(), 0))
 	}
-	returned, err := g.call(f, args, 0)
+	returned, err := g.call(f, args)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +67,9 @@ func bufferFor(f *ir.Op, t ir.Type) (*Buffer, error) {
 }
 
 func checkShape(op *ir.Op, t ir.Type) error {
+	if _, isTensor := t.(ir.TensorType); !isTensor && ir.Bits(t) == 0 {
+		return op.Errorf("works on %v, but kernels are made from tensors and scalars", t)
+	}
 	if slices.ContainsFunc(ir.ShapeOf(t), func(size int) bool { return size < 1 }) {
 		return op.Errorf("works on %v, but kernels need static sizes of at least 1", t)
 	}
@@ -82,37 +82,27 @@ func (g *graph) add(t *Task) int {
 	return len(g.tasks) - 1
 }
 
-func (g *graph) call(f *ir.Op, args []*array, depth int) ([]*array, error) {
-	if f.Body() == nil {
-		return nil, f.Errorf("has no body to compile")
+func (g *graph) call(f *ir.Op, args []*array) ([]*array, error) {
+	return inline(g, f, args, g.runnerIn(scope{}))
+}
+
+func (g *graph) runnerIn(s scope) runner[*array] {
+	return func(b *ir.Block, args []*array) ([]*array, error) {
+		for i, a := range args {
+			s[b.Arg(i)] = a
+		}
+		for op := b.First(); op != b.Last(); op = op.Next() {
+			g.loc = op.Loc
+			results, err := g.visit(op, s)
+			if err = cmp.Or(err, g.count()); err != nil {
+				return nil, op.Locate(err)
+			}
+			for i, a := range results {
+				s[op.Result(i)] = a
+			}
+		}
+		return s.arrays(b.Last().Operands()), b.Last().Locate(g.count())
 	}
-	if depth > maxCallDepth {
-		return nil, f.Errorf("is called more than %d levels deep", maxCallDepth)
-	}
-	s := scope{}
-	for i, a := range args {
-		s[f.Body().Arg(i)] = a
-	}
-	for op := range f.Body().Ops() {
-		if err := g.ctx.Err(); err != nil {
-			return nil, err
-		}
-		if g.visited++; g.visited > maxInlinedOps {
-			return nil, op.Errorf("is past the limit of %d ops in one function with its calls inlined", maxInlinedOps)
-		}
-		if op.Def() == fn.ReturnOp {
-			return s.arrays(op.Operands()), nil
-		}
-		g.loc = op.Loc
-		results, err := g.visit(op, s, depth)
-		if err != nil {
-			return nil, op.Locate(err)
-		}
-		for i, a := range results {
-			s[op.Result(i)] = a
-		}
-	}
-	return nil, f.Errorf("must be one block that ends in a return to become kernels")
 }
 
 func (s scope) arrays(values []*ir.Value) []*array {
@@ -124,20 +114,32 @@ func (s scope) arrays(values []*ir.Value) []*array {
 }
 
 // visit returns the arrays of op's results.
-func (g *graph) visit(op *ir.Op, s scope, depth int) ([]*array, error) {
+func (g *graph) visit(op *ir.Op, s scope) ([]*array, error) {
 	for _, result := range op.Results() {
+		if result.Type() == mhal.Token && op.Def() == mhal.LaunchOp {
+			continue
+		}
 		if err := checkShape(op, result.Type()); err != nil {
 			return nil, err
 		}
 	}
 	switch view := op.Def().View(op).(type) {
 	case fn.Call:
-		return g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(op.Operands()), depth+1)
+		return g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(op.Operands()))
 	case mhal.Launch:
-		results, err := g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(view.Args()), depth+1)
+		results, err := g.call(g.symbols.Lookup(op, view.Callee()), s.arrays(view.Args()))
 		return append([]*array{nil}, results...), err // tasks run in order, so the token says nothing
 	case mhal.Await:
 		return nil, nil
+	case scf.For:
+		bounds := []Formula{s[view.Lower()].formula, s[view.Upper()].formula, s[view.Step()].formula}
+		return unroll(view, bounds, s.arrays(view.Inits()), func(i Constant) *array { return arrayOf(i.Type(), i, 0) }, g.runnerIn(s))
+	case scf.If:
+		return branch(view, g.runnerIn(s), func(then, otherwise *array) *array {
+			p, point := newPayload(g, s, nil), pointOf(then.shape)
+			chosen := selected(p.read(s[op.Operand(0)], nil), p.read(then, point), p.read(otherwise, point))
+			return then.withFormula(chosen, p.ready)
+		})
 	case linalg.Structured:
 		return g.structured(view, s)
 	}
@@ -153,11 +155,16 @@ func liveTasks(tasks []*Task, results []*Buffer) []*Task {
 	}
 	var live []*Task
 	for _, t := range slices.Backward(tasks) {
-		if t.Stores = slices.DeleteFunc(t.Stores, func(s Store) bool { return !needed[s.Buffer] }); len(t.Stores) > 0 {
-			live = append(live, t.Normalized())
-			for _, b := range t.Reads() {
-				needed[b] = true
-			}
+		wanted := slices.DeleteFunc(slices.Clone(t.Stores), func(s Store) bool { return !needed[s.Buffer] })
+		if len(wanted) == 0 {
+			continue
+		}
+		if !t.InPlace { // or it may itself read what nothing else does
+			t.Stores = wanted
+		}
+		live = append(live, t.Normalized())
+		for _, b := range t.Reads() {
+			needed[b] = true
 		}
 	}
 	slices.Reverse(live)

@@ -1,10 +1,13 @@
 package fuse
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	affineops "github.com/convir/convir/dialects/affine"
 	"github.com/convir/convir/dialects/arith"
+	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/scf"
 	"github.com/convir/convir/dialects/tensor"
@@ -32,16 +35,21 @@ func (p *payload) block(b *ir.Block, args []Formula) ([]Formula, error) {
 		p.values[b.Arg(i)] = arg
 	}
 	for op := b.First(); op != b.Last(); op = op.Next() {
+		if slices.ContainsFunc(op.Results(), isNoScalar) {
+			return nil, op.Locate(errNoKernel)
+		}
 		results, err := p.op(op)
-		if err != nil {
+		if err = cmp.Or(err, p.g.count()); err != nil {
 			return nil, op.Locate(err)
 		}
 		for i, f := range results {
 			p.values[op.Result(i)] = f
 		}
 	}
-	return p.formulas(b.Last().Operands()), nil
+	return p.formulas(b.Last().Operands()), b.Last().Locate(p.g.count())
 }
+
+func isNoScalar(v *ir.Value) bool { return ir.Bits(v.Type()) == 0 }
 
 func (p *payload) formulas(values []*ir.Value) []Formula {
 	formulas := make([]Formula, len(values))
@@ -72,46 +80,24 @@ func (p *payload) op(op *ir.Op) ([]Formula, error) {
 			return []Formula{p.extract(source, p.formulas(op.Operands()[1:]))}, nil
 		}
 	case scf.If:
-		return p.choose(op)
+		condition := p.formulas(op.Operands())[0]
+		return branch(view, p.block, func(then, otherwise Formula) Formula { return selected(condition, then, otherwise) })
+	case scf.For:
+		bounds := p.formulas([]*ir.Value{view.Lower(), view.Upper(), view.Step()})
+		return unroll(view, bounds, p.formulas(view.Inits()), func(i Constant) Formula { return i }, p.block)
+	case fn.Call:
+		if !slices.ContainsFunc(op.Operands(), isNoScalar) {
+			return inline(p.g, p.g.symbols.Lookup(op, view.Callee()), p.formulas(op.Operands()), p.block)
+		}
 	}
 	dialect, _, _ := strings.Cut(op.Name(), ".")
-	if dialect != "arith" && dialect != "math" || op.NumResults() != 1 || !p.isElementwise(op) {
+	if dialect != "arith" && dialect != "math" || op.NumResults() != 1 {
 		return nil, errNoKernel
 	}
 	if value, ok := ir.ConstantOf(op.Result(0)).(ir.ScalarAttr); ok {
 		return []Formula{Constant{value}}, nil
 	}
 	return []Formula{Apply{op.Def(), op.Attrs, ir.ElemOf(op.Result(0).Type()), intern.Of(p.formulas(op.Operands())...)}}, nil
-}
-
-// isElementwise reports whether op is on scalars, or on tensors at the function's own level.
-func (p *payload) isElementwise(op *ir.Op) bool {
-	switch op.Result(0).Type().(type) {
-	case ir.TensorType:
-		return op.Parent().Has(ir.Isolated)
-	case ir.VectorType:
-		return false
-	}
-	return true
-}
-
-// choose evaluates both branches of an scf.if, which is safe because formulas have no effects and gathers stay in range.
-func (p *payload) choose(op *ir.Op) ([]Formula, error) {
-	if op.NumResults() == 0 {
-		return nil, nil
-	}
-	results, err := p.block(op.Regions()[0].Entry(), nil)
-	if err != nil {
-		return nil, err
-	}
-	otherwise, err := p.block(op.Regions()[1].Entry(), nil)
-	if err != nil {
-		return nil, err
-	}
-	for i, f := range results {
-		results[i] = Op(arith.SelectOp, f.Type(), p.formulas(op.Operands())[0], f, otherwise[i])
-	}
-	return results, nil
 }
 
 func (p *payload) extract(source *array, subscripts []Formula) Formula {

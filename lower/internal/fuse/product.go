@@ -8,8 +8,8 @@ import (
 	"github.com/convir/convir/ir/affine"
 )
 
-// recognizeProduct sets t.Product if t's step is acc + a*b. The task then sums
-// from zero in 32 bits, and the formula returned gives the op's result from that sum.
+// recognizeProduct looks for the step acc + a*b. The task then sums from zero
+// in 32 bits, and the formula returned gives the op's result from that sum.
 func (t *Task) recognizeProduct(inputs []affine.Map) (result Formula, ok bool) {
 	if len(t.Step) != 1 {
 		return nil, false
@@ -20,13 +20,9 @@ func (t *Task) recognizeProduct(inputs []affine.Map) (result Formula, ok bool) {
 	if ir.IsFloat(elem) {
 		sum, add, multiply, widen = ir.F32, arith.AddFOp, arith.MulFOp, arith.ExtFOp
 	}
-	addends := argsOf(t.Step[0], add)
-	acc := slices.Index(addends, Formula(Carried{0, elem}))
-	if acc < 0 || ir.Bits(elem) > 32 || ir.Bits(elem) < 8 {
-		return nil, false
-	}
-	factors := argsOf(addends[1-acc], multiply)
-	if factors == nil || slices.Contains(Parts(factors...), addends[acc]) {
+	term, _ := t.termOf(add)
+	factors := argsOf(term, multiply)
+	if factors == nil || ir.Bits(elem) > 32 || ir.Bits(elem) < 8 {
 		return nil, false
 	}
 	a, b := factors[0], factors[1]
@@ -35,12 +31,25 @@ func (t *Task) recognizeProduct(inputs []affine.Map) (result Formula, ok bool) {
 	}
 	result = Carried{0, sum}
 	init := t.Init[0]
-	t.Product = &Product{a, b, sum, t.windows(inputs)}
+	if t.PerfConfig != "" || t.reuses(a, b) {
+		t.Product = &Product{a, b, sum, t.windows(inputs)}
+	}
 	t.Init, t.Step = []Formula{Zero(sum)}, []Formula{Add(result, Op(multiply, sum, Resize(a, sum), Resize(b, sum)))}
 	if init != Zero(elem) {
 		result = Add(Resize(init, sum), result)
 	}
 	return Resize(result, elem), true
+}
+
+// reuses reports whether several outputs share elements of a factor. If none do, as in
+// a sum of squares, tiles would gain nothing and the task is better served as a [Fold].
+func (t *Task) reuses(a, b Formula) bool {
+	for i, loop := range t.Loops {
+		if !loop.Reduced && loop.Size > 1 && (!Uses(a, i) || !Uses(b, i)) {
+			return true
+		}
+	}
+	return false
 }
 
 func argsOf(f Formula, def *ir.OpDef) []Formula {

@@ -4,51 +4,58 @@ import (
 	"slices"
 
 	"github.com/convir/convir/dialects/linalg"
-	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 )
-
-// nest is a linalg op with its operands' arrays: inputs, then inits.
-type nest struct {
-	op       *ir.Op
-	scope    scope
-	operands []*array
-	maps     []affine.Map
-	inputs   int
-	loops    []Loop
-}
 
 // structured returns the arrays of a linalg op's results.
 func (g *graph) structured(op linalg.Structured, s scope) ([]*array, error) {
 	n := nest{
 		op: op.Generic(), scope: s, operands: s.arrays(slices.Concat(op.Inputs(), op.Inits())),
-		maps: op.Maps(), inputs: len(op.Inputs()), loops: parallelLoops(op.LoopSizes()),
+		maps: slices.Clone(op.Maps()), inputs: len(op.Inputs()), loops: parallelLoops(op.LoopSizes()),
 	}
 	if n.op.NumResults() != len(op.Inits()) {
 		return nil, errNoKernel
 	}
-	// The output maps decide what may run in parallel. The iterator types are not trusted, for
-	// they may call a loop parallel although its points write the same element.
-	regular, reduces := true, false
-	for _, m := range n.maps[n.inputs:] {
-		_, picks := m.Picked()
-		regular = regular && picks
-		for loop := range n.loops {
-			if !slices.Contains(m.Results(), affine.Dim(loop)) {
-				n.loops[loop].Reduced, reduces = true, true
-			}
+	if !n.markReduced(op.Iterators()) {
+		return g.inPlace(n)
+	}
+	dests, places := slices.Clone(n.inits()), make([]place, len(n.inits()))
+	for slot, dest := range dests {
+		if _, whole := n.invert(n.inputs+slot, pointOf(dest.shape)); !whole {
+			places[slot] = g.compact(n, n.inputs+slot)
 		}
 	}
-	for _, m := range n.maps[n.inputs:] {
-		regular = regular && !slices.ContainsFunc(m.Results(), func(e affine.Expr) bool {
-			loop, _ := e.AsDim()
-			return n.loops[loop].Reduced
-		})
+	results, err := g.regular(n)
+	for slot := range results {
+		if places[slot] != nil {
+			results[slot] = g.insert(results[slot], dests[slot], places[slot])
+		}
 	}
-	switch {
-	case !regular:
-		return g.inPlace(n)
-	case reduces:
+	return results, err
+}
+
+// compact gives an op that scatters into init i an init of its own, with a dimension
+// for each loop. It returns where in the old init each element of the new one belongs.
+func (g *graph) compact(n nest, i int) place {
+	dest, scatter := n.operands[i], n.maps[i]
+	own := &array{elem: dest.elem, formula: Zero(dest.elem)}
+	subscripts := make([]affine.Expr, len(n.loops))
+	for d, loop := range n.loops {
+		if own.shape = append(own.shape, 1); !loop.Reduced {
+			own.shape[d], subscripts[d] = loop.Size, affine.Dim(d)
+		}
+	}
+	if n.isRead(i) {
+		own.formula = g.read(dest, scatter.Apply(pointOf(own.shape)))
+		own.ready = dest.ready
+	}
+	n.operands[i], n.maps[i] = own, affine.NewMap(len(n.loops), 0, subscripts...)
+	return scatter.Apply
+}
+
+// regular serves an op whose outputs have an element for each point of the parallel loops.
+func (g *graph) regular(n nest) ([]*array, error) {
+	if slices.ContainsFunc(n.loops, func(l Loop) bool { return l.Reduced }) {
 		return g.reduction(n)
 	}
 	if results, fused, err := g.epilogue(n); fused || err != nil {
@@ -56,9 +63,6 @@ func (g *graph) structured(op linalg.Structured, s scope) ([]*array, error) {
 	}
 	return g.elementwise(n)
 }
-
-// isRead reports whether the payload looks at operand i.
-func (n nest) isRead(i int) bool { return n.op.Body().Arg(i).IsUsed() }
 
 // evaluate returns what the payload yields at point. Where known has an operand's element, it is not read.
 func (g *graph) evaluate(n nest, point []affine.Expr, known map[int]Formula) (yielded []Formula, ready int, err error) {
@@ -76,28 +80,15 @@ func (g *graph) evaluate(n nest, point []affine.Expr, known map[int]Formula) (yi
 // elementwise makes each result a formula, to be evaluated by whoever reads it.
 func (g *graph) elementwise(n nest) ([]*array, error) {
 	var results []*array
-	for i, result := range n.op.Results() {
-		point, _ := invert(n.maps[n.inputs+i], pointOf(ir.ShapeOf(result.Type())))
+	for slot, init := range n.inits() {
+		point, _ := n.invert(n.inputs+slot, pointOf(init.shape))
 		yielded, ready, err := g.evaluate(n, point, nil)
 		if err != nil {
 			return nil, err
 		}
-		results = append(results, arrayOf(result.Type(), yielded[i], ready))
+		results = append(results, init.withFormula(yielded[slot], ready))
 	}
 	return results, nil
-}
-
-// invert returns the point that a permutation takes to index.
-func invert(m affine.Map, index []affine.Expr) ([]affine.Expr, bool) {
-	picked, ok := m.Picked()
-	if !ok || len(picked) != m.NumDims {
-		return nil, false
-	}
-	point := make([]affine.Expr, m.NumDims)
-	for i, loop := range picked {
-		point[loop] = index[i]
-	}
-	return point, true
 }
 
 // reduction opens a task, whose results stay in its registers until something else needs them.
@@ -105,7 +96,7 @@ func (g *graph) reduction(n nest) ([]*array, error) {
 	t := &Task{Loops: n.loops, PerfConfig: n.op.TextAttr("perf_config")}
 	point := t.Point()
 	carried := map[int]Formula{}
-	for slot, init := range n.operands[n.inputs:] {
+	for slot, init := range n.inits() {
 		carried[n.inputs+slot] = Carried{slot, init.elem}
 		t.Init = append(t.Init, g.read(init, n.maps[n.inputs+slot].Apply(point)))
 	}
@@ -118,9 +109,9 @@ func (g *graph) reduction(n nest) ([]*array, error) {
 	}
 	task := g.add(t)
 	var results []*array
-	for slot, result := range n.op.Results() {
+	for slot, init := range n.inits() {
 		i := n.inputs + slot
-		results = append(results, arrayOfPieces(result.Type(), []piece{{task, n.maps[i].Apply(point), carried[i]}}))
+		results = append(results, init.withPieces([]piece{{task, n.maps[i].Apply(point), carried[i]}}))
 	}
 	return results, nil
 }
@@ -142,10 +133,10 @@ func (g *graph) inPlace(n nest) ([]*array, error) {
 	}
 	ready := g.add(t) + 1
 	var results []*array
-	for slot, result := range n.op.Results() {
+	for slot, init := range n.inits() {
 		element := current[n.inputs+slot].(Load)
 		t.Stores = append(t.Stores, Store{Buffer: element.Buffer, Offset: element.Offset, Value: yielded[slot]})
-		results = append(results, arrayOf(result.Type(), n.operands[n.inputs+slot].formula, ready))
+		results = append(results, init.withFormula(init.formula, ready))
 	}
 	return results, nil
 }

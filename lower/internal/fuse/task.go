@@ -39,7 +39,7 @@ type Task struct {
 	Loops      []Loop
 	Init, Step []Formula // one of each for each Carried slot
 	Stores     []Store
-	// Product is set when the reduction is a sum of products from zero.
+	// Product is set when the reduction is a sum of products from zero, and worth tiling.
 	Product *Product
 	// InPlace moves the stores inside the reduced loops, for outputs that several points update.
 	InPlace bool

@@ -26,14 +26,14 @@ func (g *graph) value(op *ir.Op, s scope) (*array, error) {
 		a := arrayOf(t, Zero(ir.ElemOf(t)), 0)
 		a.undefined = true
 		return a, nil
-	case tensor.ExpandShape, tensor.CollapseShape:
+	case tensor.ExpandShape, tensor.CollapseShape, tensor.Cast:
 		return g.reshape(s[op.Operand(0)], t), nil
 	case tensor.ExtractSlice:
 		source := s[op.Operand(0)]
-		f := g.read(source, sliceIndex(point, ir.ShapeOf(t), view.Window()))
+		f := g.read(source, placeOf(view.Window(), ir.ShapeOf(t))(point))
 		return arrayOf(t, f, source.ready), nil
 	case tensor.InsertSlice:
-		return g.insert(s[op.Operand(0)], s[op.Operand(1)], view.Window(), t), nil
+		return g.insertSlice(s[view.Source()], s[view.Dest()], view.Window()), nil
 	case tensor.Pad:
 		return g.pad(view, s)
 	}
@@ -72,22 +72,48 @@ func reshapeIndex(index []affine.Expr, from, to []int) []affine.Expr {
 	return affine.Delinearize(affine.Linearize(index, from), to)
 }
 
-// sliceIndex takes an index of a slice, whose shape may lack dimensions of size 1, to an index of the whole.
-func sliceIndex(index []affine.Expr, shape []int, slice tensor.Window) []affine.Expr {
-	if len(shape) != len(slice.Sizes) {
-		index = reshapeIndex(index, shape, slice.Sizes)
+// place takes an index of a part to the index of that element in the whole.
+type place func(index []affine.Expr) []affine.Expr
+
+// placeOf returns the place of a slice, whose shape may lack dimensions of size 1.
+func placeOf(slice tensor.Window, shape []int) place {
+	return func(index []affine.Expr) []affine.Expr {
+		if len(shape) != len(slice.Sizes) {
+			index = reshapeIndex(index, shape, slice.Sizes)
+		}
+		whole := make([]affine.Expr, len(index))
+		for i := range whole {
+			whole[i] = index[i].Mul(slice.Steps[i]).Plus(slice.Offsets[i])
+		}
+		return whole
 	}
-	whole := make([]affine.Expr, len(index))
-	for i := range whole {
-		whole[i] = index[i].Mul(slice.Steps[i]).Plus(slice.Offsets[i])
-	}
-	return whole
 }
 
-// insert leaves the slice to the tasks that compute it, which will store straight into the whole.
-func (g *graph) insert(source, dest *array, slice tensor.Window, t ir.Type) *array {
+// insertSlice makes a box within a formula another formula, as a pad is. Anything else is left to stores.
+func (g *graph) insertSlice(source, dest *array, slice tensor.Window) *array {
+	isBox := slices.Equal(source.shape, slice.Sizes) && !slices.ContainsFunc(slice.Steps, func(step int) bool { return step != 1 })
+	if !isBox || dest.undefined || dest.formula == nil || source.formula == nil {
+		return g.insert(source, dest, placeOf(slice, source.shape))
+	}
+	point := pointOf(dest.shape)
+	overlaid := g.overlay(source, slice.Offsets, point, g.read(dest, point))
+	return dest.withFormula(overlaid, max(source.ready, dest.ready))
+}
+
+// overlay returns the element at point of an array that holds source from corner on, and outside elsewhere.
+func (g *graph) overlay(source *array, corner []int, point []affine.Expr, outside Formula) Formula {
+	index, bounds := make([]affine.Expr, len(point)), make([]Bound, len(point))
+	for i, low := range corner {
+		index[i] = point[i].Plus(-low)
+		bounds[i] = Bound{index[i], source.shape[i]}
+	}
+	return Guarded(bounds, g.read(source, index), outside)
+}
+
+// insert leaves the part to the tasks that compute it, which will store straight into the whole.
+func (g *graph) insert(source, dest *array, at place) *array {
 	var pieces []piece
-	if !dest.undefined {
+	if !dest.undefined && affine.Product(source.shape) < affine.Product(dest.shape) {
 		pieces = slices.Clone(g.piecesOf(dest))
 	}
 	inserted := g.piecesOf(source)
@@ -95,9 +121,9 @@ func (g *graph) insert(source, dest *array, slice tensor.Window, t ir.Type) *arr
 		inserted = g.recompute(source) // it must be written last
 	}
 	for _, p := range inserted {
-		pieces = append(pieces, piece{p.task, sliceIndex(p.index, source.shape, slice), p.value})
+		pieces = append(pieces, piece{p.task, at(p.index), p.value})
 	}
-	return arrayOfPieces(t, pieces)
+	return dest.withPieces(pieces)
 }
 
 func (g *graph) pad(op tensor.Pad, s scope) (*array, error) {
@@ -105,16 +131,13 @@ func (g *graph) pad(op tensor.Pad, s scope) (*array, error) {
 	point := pointOf(ir.ShapeOf(t))
 	body := newPayload(g, s, point)
 	subscripts := make([]Formula, len(point))
-	index := make([]affine.Expr, len(point))
-	bounds := make([]Bound, len(point))
-	for i, low := range op.Low() {
-		subscripts[i], index[i] = Subscript{point[i]}, point[i].Plus(-low)
-		bounds[i] = Bound{index[i], source.shape[i]}
+	for i := range point {
+		subscripts[i] = Subscript{point[i]}
 	}
 	fill, err := body.block(op.Body(), subscripts)
 	if err != nil {
 		return nil, err
 	}
-	padded := Guarded(bounds, g.read(source, index), fill[0])
+	padded := g.overlay(source, op.Low(), point, fill[0])
 	return arrayOf(t, padded, max(source.ready, body.ready)), nil
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
@@ -42,17 +43,20 @@ func (p *Problem) Partial(parts int) *Problem {
 	}
 	main, part := *p.Task, len(p.Task.Loops)
 	main.Loops = append(slices.Clone(main.Loops), fuse.Loop{Size: parts})
-	var index []affine.Expr
-	layout := GroupOf(&main, slices.Concat([]int{part}, p.Batch.Loops, p.M.Loops, p.N.Loops)...)
-	for _, loop := range layout.Loops {
-		index = append(index, affine.Loop(loop, main.Loops[loop].Size))
-	}
-	main.Stores = []fuse.Store{{
-		Buffer: &fuse.Buffer{Elem: p.Sum(), Len: layout.Len()}, Offset: affine.Linearize(index, layout.Sizes), Value: fuse.Carried{Elem: p.Sum()},
-	}}
+	partial := temporaryOver(&main, slices.Concat([]int{part}, p.Batch.Loops, p.M.Loops, p.N.Loops), p.Sum())
+	main.Stores = []fuse.Store{{Buffer: partial.Buffer, Offset: partial.Offset, Value: fuse.Carried{Elem: p.Sum()}}}
 	q := *p
 	q.Task, q.Splits = &main, GroupOf(&main, part)
 	return &q
+}
+
+// temporaryOver returns the element of a new buffer that has one for each point of these loops, slowest first.
+func temporaryOver(task *fuse.Task, loops []int, elem ir.Type) fuse.Load {
+	layout, index := GroupOf(task, loops...), make([]affine.Expr, len(loops))
+	for i, loop := range loops {
+		index[i] = affine.Loop(loop, layout.Sizes[i])
+	}
+	return fuse.Load{Buffer: &fuse.Buffer{Elem: elem, Len: layout.Len()}, Offset: affine.Linearize(index, layout.Sizes)}
 }
 
 // StepsPerPart returns how many of a reduction's steps each part takes. It refuses more parts than steps.

@@ -1,4 +1,4 @@
-package lowering_test
+package lowering
 
 import (
 	"cmp"
