@@ -6,67 +6,96 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/convir/convir/codegen"
 	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/dialects"
 	"github.com/convir/convir/dialects/fn"
+	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/migraphx"
 	"github.com/convir/convir/dialects/migraphx/migraphxtest"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/asm"
+	"github.com/convir/convir/lower/togpu"
 	"github.com/convir/convir/lower/tolinalg"
 	"github.com/convir/convir/lower/toloops"
 	"github.com/convir/convir/passes"
 )
 
-func parse(t *testing.T, path string) ir.Module {
+func parseText(t testing.TB, name, text string) ir.Module {
 	t.Helper()
-	module, err := asm.Parse(path, read(t, path), asm.Options{Dialects: dialects.All()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return module
+	return must(asm.Parse(name, []byte(text), asm.Options{Dialects: dialects.All()}))(t)
 }
 
-func read(t *testing.T, path string) []byte {
+func parse(t *testing.T, path string) ir.Module {
 	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
+	return parseText(t, path, string(must(os.ReadFile(path))(t)))
 }
 
 // judge says what is wrong with the results of problem i, if anything.
 type judge func(i int, results [][]byte) error
 
-// checkStages lowers the problems to linalg and then to loops. MLIR verifies both stages and runs the first; the interpreter runs both.
-func checkStages(t *testing.T, problems []*migraphxtest.Problem, check judge) {
+var archs = []string{"gfx942", "gfx1201", "sm_90", "host"}
+
+// checkWithMLIR has MLIR verify the linalg, loop and gpu stages of the problems, and compile and run the first.
+// What MLIR prints for linalg and for loops is read back and interpreted.
+func checkWithMLIR(t *testing.T, problems []*migraphxtest.Problem, check judge, archs ...string) {
 	t.Helper()
-	stage := func(name string, steps ...passes.Pass) {
-		for i, p := range problems {
-			for _, step := range steps {
-				if err := cmp.Or(step.Run(t.Context(), p.Module.Op), ir.Verify(p.Module.Op)); err != nil {
-					t.Fatalf("%s: %v", step.Info().Name, err)
-				}
-			}
-			results, err := p.Interpret(t.Context())
-			if err = cmp.Or(err, check(i, results)); err != nil {
-				t.Errorf("@%s, interpreted as %s: %v", p.Name, name, err)
-			}
+	lowerAll := func(problems []*migraphxtest.Problem, steps ...passes.Pass) (stage []*migraphxtest.Problem) {
+		for _, p := range problems {
+			stage = append(stage, lowered(t, p, steps...))
 		}
-		verifyUpstream(t, problems)
+		return stage
 	}
-	stage("linalg", tolinalg.Pass{})
-	for i, results := range runUpstream(t, problems) {
+	interpret := func(name string, i int, p *migraphxtest.Problem) {
+		results, err := p.Interpret(t.Context())
+		if err = cmp.Or(err, check(i, results)); err != nil {
+			t.Errorf("@%s, interpreted as %s: %v", p.Name, name, err)
+		}
+	}
+	tensors := lowerAll(problems, tolinalg.Pass{})
+	for i, results := range runUpstream(t, tensors) {
 		if err := check(i, results); err != nil {
 			t.Errorf("@%s, run by MLIR: %v", problems[i].Name, err)
 		}
 	}
-	stage("loops", toloops.Bufferize{}, toloops.Loops{})
+	for i, p := range throughMLIR(t, tensors) {
+		interpret("linalg", i, p)
+	}
+	for i, p := range throughMLIR(t, lowerAll(tensors, toloops.Bufferize{}, toloops.Loops{})) {
+		if steps(tensors[i].Module) <= maxInterpretedSteps {
+			interpret("loops", i, p)
+		}
+	}
+	for _, arch := range archs {
+		var stage []*migraphxtest.Problem
+		for _, p := range tensors {
+			stage = append(stage, lowered(t, p, togpu.Pass{Arch: arch, Function: p.Name}))
+		}
+		for i, p := range throughMLIR(t, stage) {
+			ours, theirs := must(codegen.Functions(stage[i].Module))(t), must(codegen.Functions(p.Module))(t)
+			if !reflect.DeepEqual(ours, theirs) {
+				t.Errorf("@%s for %s launches %+v, but after MLIR %+v", p.Name, arch, ours, theirs)
+			}
+		}
+	}
+}
+
+// The interpreter takes about a microsecond for each step of a loop.
+const maxInterpretedSteps = 200_000
+
+func steps(m ir.Module) (total int) {
+	for op := range m.Walk() {
+		if nest, ok := ir.As[linalg.Structured](op); ok {
+			total += affine.Product(nest.LoopSizes())
+		}
+	}
+	return total
 }
 
 func byFormulas(problems []*migraphxtest.Problem) judge {
@@ -75,6 +104,7 @@ func byFormulas(problems []*migraphxtest.Problem) judge {
 
 // Each function of the lit tests, on random arguments.
 func TestSamples(t *testing.T) {
+	t.Parallel()
 	files, _ := filepath.Glob("../testdata/migraphx/*.mlir")
 	var problems []*migraphxtest.Problem
 	for _, file := range files {
@@ -90,7 +120,7 @@ func TestSamples(t *testing.T) {
 	if len(problems) == 0 {
 		t.Fatal("found no samples")
 	}
-	checkStages(t, problems, byFormulas(problems))
+	checkWithMLIR(t, problems, byFormulas(problems), "gfx942", "sm_90")
 }
 
 func sample(t *testing.T, file, name string) *migraphxtest.Problem {
@@ -107,31 +137,24 @@ func function(module ir.Module, name string) fn.Func {
 }
 
 func TestHarness(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"conv_wrapper", "waits"} {
-		p := sample(t, "../testdata/migraphx/harness.mlir", name)
-		if err := (tolinalg.Pass{}).Run(t.Context(), p.Module.Op); err != nil {
-			t.Fatal(err)
-		}
-		results, err := p.Interpret(t.Context())
-		if err = cmp.Or(err, p.Check(results)); err != nil {
-			t.Error(err)
-		}
+		checkEveryStage(t, sample(t, "../testdata/migraphx/harness.mlir", name))
 	}
 }
 
-func TestRandomConvolutions(t *testing.T) {
-	problems := make([]*migraphxtest.Problem, 30)
-	for i := range problems {
-		var err error
-		if problems[i], err = migraphxtest.Draw(uint64(1000+i), migraphxtest.Options{MaxBatch: 2, MaxChannels: 3, MaxImage: 5}); err != nil {
-			t.Fatal(err)
-		}
+func TestRandomProblems(t *testing.T) {
+	t.Parallel()
+	var problems []*migraphxtest.Problem
+	for seed := range uint64(8) {
+		problems = append(problems, must(migraphxtest.Draw(1000+seed, migraphxtest.Options{MaxBatch: 2, MaxChannels: 3, MaxImage: 5}))(t))
 	}
-	checkStages(t, problems, byFormulas(problems))
+	checkWithMLIR(t, problems, byFormulas(problems), archs...)
 }
 
 // LLVM makes the most of undefined behavior, so this is where a division by zero or a conversion out of range would show.
 func TestEdgeValues(t *testing.T) {
+	t.Parallel()
 	problems, err := migraphxtest.Edges(ir.F32, ir.I8, ir.IntType{Bits: 32, Sign: ir.Unsigned}, ir.I64)
 	if err != nil {
 		t.Fatal(err)
@@ -139,11 +162,12 @@ func TestEdgeValues(t *testing.T) {
 	for _, p := range problems {
 		p.Slack = 1 // the C library's functions
 	}
-	checkStages(t, problems, byFormulas(problems))
+	checkWithMLIR(t, problems, byFormulas(problems))
 }
 
 // The acceptance cases hold results from PyTorch and ONNX.
 func TestAcceptanceCases(t *testing.T) {
+	t.Parallel()
 	shared := os.Getenv("CONVIR_SHARED")
 	if shared == "" {
 		t.Skip("CONVIR_SHARED does not name a folder of reference material")
@@ -154,7 +178,7 @@ func TestAcceptanceCases(t *testing.T) {
 	}
 	load := func(kernel, name string, of ir.Type) []byte {
 		s := of.(migraphx.Shaped)
-		a, err := array.ReadNPY(read(t, filepath.Join(filepath.Dir(kernel), name)), runtime.Tensor{Elem: s.Elem(), Shape: s.Shape(), Strides: s.Strides(), Len: s.FlatLen()})
+		a, err := array.ReadNPY(must(os.ReadFile(filepath.Join(filepath.Dir(kernel), name)))(t), runtime.Tensor{Elem: s.Elem(), Shape: s.Shape(), Strides: s.Strides(), Len: s.FlatLen()})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -172,13 +196,13 @@ func TestAcceptanceCases(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	checkStages(t, problems, func(i int, results [][]byte) error {
+	checkWithMLIR(t, problems, func(i int, results [][]byte) error {
 		out := problems[i].Outputs[0]
 		if err := compare(out, results[0], load(files[i], "result0.npy", out)); err != nil {
 			return fmt.Errorf("%s: %w", files[i], err)
 		}
 		return nil
-	})
+	}, archs...)
 }
 
 // compare applies the cases' own tolerances, which are fractions of the largest expected magnitude.

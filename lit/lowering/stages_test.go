@@ -141,6 +141,7 @@ func FuzzLinalg(f *testing.F) { fuzzSeeds(f, 32, migraphxtest.DrawLinalg) }
 
 // A generator whose tolerances swallowed wrong results would make its fuzzer blind.
 func TestGraphsAreJudgedStrictly(t *testing.T) {
+	t.Parallel()
 	const graphs = 200
 	caught := 0
 	for seed := range uint64(graphs) {

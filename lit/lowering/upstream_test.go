@@ -37,14 +37,24 @@ func command(t *testing.T, input, name string, args ...string) string {
 	return string(output)
 }
 
-// verifyUpstream has MLIR verify the problems' modules as they now are.
-func verifyUpstream(t *testing.T, problems []*migraphxtest.Problem) {
+// throughMLIR has MLIR verify and print the problems' modules, and returns the problems with what it printed.
+func throughMLIR(t *testing.T, problems []*migraphxtest.Problem) (printed []*migraphxtest.Problem) {
 	t.Helper()
+	const separator = "// -----\n"
 	var modules []string
 	for _, p := range problems {
 		modules = append(modules, asm.String(p.Module.Op))
 	}
-	command(t, strings.Join(modules, "// -----\n"), "mlir-opt-22", "--split-input-file", "--allow-unregistered-dialect")
+	modules = strings.Split(command(t, strings.Join(modules, separator), "mlir-opt-22", "--split-input-file", "--allow-unregistered-dialect"), separator)
+	if len(modules) != len(problems) {
+		t.Fatalf("MLIR printed %d modules, want %d", len(modules), len(problems))
+	}
+	for i, text := range modules {
+		p := *problems[i]
+		p.Module = parseText(t, "MLIR's @"+p.Name, text)
+		printed = append(printed, &p)
+	}
+	return printed
 }
 
 // runUpstream has MLIR compile and run the problems, which are linalg by now, as one program. It returns the results of each.
