@@ -11,8 +11,8 @@ import (
 
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/cpu"
-	"github.com/convir/convir/codegen/runtime/cuda"
-	"github.com/convir/convir/codegen/runtime/hip"
+	"github.com/convir/convir/codegen/runtime/internal/cuda"
+	"github.com/convir/convir/codegen/runtime/internal/hip"
 	"github.com/convir/convir/codegen/runtime/interp"
 	"github.com/convir/convir/codegen/runtime/sim"
 )

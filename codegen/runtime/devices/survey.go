@@ -6,8 +6,8 @@ import (
 	"iter"
 
 	"github.com/convir/convir/codegen/runtime"
-	"github.com/convir/convir/codegen/runtime/cuda"
-	"github.com/convir/convir/codegen/runtime/hip"
+	"github.com/convir/convir/codegen/runtime/internal/cuda"
+	"github.com/convir/convir/codegen/runtime/internal/hip"
 )
 
 // Finding is a device that works, or one that does not and why.
@@ -19,9 +19,6 @@ type Finding struct {
 	// Default marks the device that the empty name opens.
 	Default bool
 }
-
-// Survey is [Options.Survey] with the defaults.
-func Survey() ([]Finding, error) { return Options{}.Survey() }
 
 // Survey tries every device, in order of preference, and then the simulator for one architecture. It fails only on a bad setting.
 func (o Options) Survey() ([]Finding, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/runtime"
-	"github.com/convir/convir/codegen/runtime/interp"
+	"github.com/convir/convir/codegen/runtime/devices"
 	"github.com/convir/convir/codegen/verify"
 	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/ir"
@@ -136,7 +136,7 @@ func (h *Harness) load(ctx context.Context, device runtime.Device, options build
 }
 
 func (h *Harness) runReference(ctx context.Context, args []array.Array) ([]array.Array, error) {
-	device, err := interp.Open(0)
+	device, err := devices.Open(build.Interpreter)
 	if err != nil {
 		return nil, err
 	}

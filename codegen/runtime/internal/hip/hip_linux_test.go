@@ -28,7 +28,7 @@ func TestRealLibraryWithoutGPU(t *testing.T) {
 
 func TestStandIn(t *testing.T) {
 	folder := t.TempDir()
-	if out, err := exec.Command("../../internal/hipstandin/build", folder).CombinedOutput(); err != nil {
+	if out, err := exec.Command("../../../internal/hipstandin/build", folder).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	t.Setenv("CONVIR_HIP_LIBRARY", "")
