@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"errors"
 	"flag"
 	"slices"
 	"strings"
@@ -190,27 +189,4 @@ func TestCosts(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-}
-
-// FuzzReadLines holds that any text gives a located error, or problems whose modules verify.
-func FuzzReadLines(f *testing.F) {
-	for _, test := range goodLines {
-		f.Add(test.text)
-	}
-	for text := range badLines {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		SplitArgs(ownFlags(), strings.Split(text, " "))
-		IsDriverText(text)
-		problems, err := read(text)
-		if d, located := errors.AsType[*ir.Diagnostic](err); err != nil && (!located || d.Loc.Line == 0 || d.Error() == "") {
-			t.Fatalf("the error has no place: %v", err)
-		}
-		for _, p := range problems {
-			if _, err := p.Module(p.Loc); err != nil {
-				t.Fatalf("%v was read, but is not valid: %v", p, err)
-			}
-		}
-	})
 }

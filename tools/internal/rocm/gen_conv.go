@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/convir/convir/codegen/problem"
@@ -66,12 +67,20 @@ func (g *generator) convolution(direction problem.Direction, types elemTypes) (p
 	c := problem.Conv{
 		Direction: direction, N: f.n, C: f.c, K: f.k, Groups: g.groups, PerfConfig: g.perfConfig,
 		Weights: problem.Storage{Elem: types.filter, Layout: layout(f.filterLayout, "N", "")},
-		Input:   problem.Storage{Elem: types.input, Layout: layout(f.inputLayout, "K", "N")},
+		Input:   problem.Storage{Elem: types.input, Layout: layout(f.inputLayout, "", "N")},
 		Output:  problem.Storage{Elem: types.output, Layout: layout(f.outputLayout, "C", "N")},
 	}
 	rank := len(c.Weights.Layout) - len("GKC")
 	if rank < 1 || rank > len(axisLetters) {
 		return nil, cmdline.Usagef("--fil_layout %q must be an order of g, k, c and one to three of 0, 1, 2", f.filterLayout)
+	}
+	digits := "012"[:rank]
+	if err := cmp.Or(
+		checkLayout("fil_layout", f.filterLayout, "gkc"+digits),
+		checkLayout("in_layout", f.inputLayout, "ngc"+digits),
+		checkLayout("out_layout", f.outputLayout, "ngk"+digits),
+	); err != nil {
+		return nil, err
 	}
 	required := []string{"batchsize", "in_channels", "out_channels"}
 	for i, a := range f.axes {
@@ -113,9 +122,24 @@ func (g *generator) padded(f axisFlags, d string) problem.Axis {
 	return a
 }
 
+// withDigits writes the spatial dimensions of one of rocmlir-gen's layouts as digits.
+func withDigits(text string) string {
+	return strings.NewReplacer("y", "0", "h", "0", "x", "1", "w", "1", "z", "2", "d", "2").Replace(strings.ToLower(text))
+}
+
+func checkLayout(flag, text, want string) error {
+	letters := func(layout string) []byte {
+		return slices.Sorted(slices.Values([]byte(strings.Replace(layout, "g", "", 1))))
+	}
+	if text == "" || slices.Equal(letters(withDigits(text)), letters(want)) {
+		return nil
+	}
+	return cmdline.Usagef("--%s is %q, but must be an order of %s; h or y may stand for 0, and w or x for 1", flag, text, want)
+}
+
 // layout respells one of rocmlir-gen's layouts, whose k becomes outChannel. A missing g goes after the letter given, or first.
 func layout(text, outChannel, beforeGroup string) problem.Layout {
-	text = strings.NewReplacer("K", outChannel, "Y", "0", "H", "0", "X", "1", "W", "1", "Z", "2", "D", "2").Replace(strings.ToUpper(text))
+	text = strings.ReplaceAll(strings.ToUpper(withDigits(text)), "K", outChannel)
 	if text != "" && !strings.Contains(text, "G") {
 		text = strings.Replace(text, beforeGroup, beforeGroup+"G", 1)
 	}

@@ -85,7 +85,7 @@ func (g *gpu) identify(info *runtime.Info) error {
 	}
 	t, err := target.Lookup(arch)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; HSA_OVERRIDE_GFX_VERSION has a chip pose as a close relative, such as 10.3.0 for gfx1030", err)
 	}
 	if t.Wave == 32 {
 		units *= 2 // on RDNA, HIP counts pairs of compute units
