@@ -9,7 +9,7 @@ import (
 // when that depends on a variable of unknown extent.
 func (e Expr) Range() (lo, hi int, ok bool) {
 	lo, hi = e.constant, e.constant
-	for _, t := range e.Terms() {
+	for t := range e.terms.all() {
 		least, most, known := t.valueRange()
 		if !known {
 			return 0, 0, false
@@ -39,6 +39,9 @@ func (e Expr) Within(size int) bool {
 
 // FloorDiv returns e / d rounded down, for positive d.
 func (e Expr) FloorDiv(d int) Expr {
+	if e.IsConst() {
+		return Const(FloorDiv(e.constant, d))
+	}
 	whole, rest := e.split(d)
 	if q, ok := rest.fixedQuotient(d); ok {
 		return whole.Plus(q)
@@ -62,6 +65,9 @@ func (e Expr) CeilDiv(d int) Expr { return e.Plus(d - 1).FloorDiv(d) }
 
 // Mod returns e modulo d in [0, d), for positive d.
 func (e Expr) Mod(d int) Expr {
+	if e.IsConst() {
+		return Const(Mod(e.constant, d))
+	}
 	_, rest := e.split(d)
 	if q, ok := rest.fixedQuotient(d); ok {
 		return rest.Plus(-q * d)
@@ -77,15 +83,15 @@ func (e Expr) Mod(d int) Expr {
 
 // split writes e as whole*d + rest, where no coefficient of rest is a multiple of d.
 func (e Expr) split(d int) (whole, rest Expr) {
-	var multiples, others []Term
-	for _, t := range e.Terms() {
+	multiples, others := make([]Term, 0, usualTerms), make([]Term, 0, usualTerms)
+	for t := range e.terms.all() {
 		if t.Coef%d == 0 {
 			multiples = append(multiples, Term{t.Atom, t.Coef / d})
 		} else {
 			others = append(others, t)
 		}
 	}
-	return FromTerms(multiples, FloorDiv(e.constant, d)), FromTerms(others, Mod(e.constant, d))
+	return Expr{pack(multiples...), FloorDiv(e.constant, d)}, Expr{pack(others...), Mod(e.constant, d)}
 }
 
 // fixedQuotient returns e / d when that is the same for every value of e.
@@ -121,12 +127,12 @@ func (e Expr) joinDigits() Expr {
 			continue
 		}
 		x, m := low.Dividend(), low.Divisor
-		quotient := x.FloorDiv(m)
 		for _, high := range terms {
-			var joined Expr
-			switch {
-			case high.Coef != low.Coef*m:
+			if high.Coef != low.Coef*m {
 				continue
+			}
+			var joined Expr
+			switch quotient := x.FloorDiv(m); {
 			case high.Atom.Expr() == quotient:
 				joined = x
 			case high.Kind == KindMod && high.Atom.Expr() == quotient.Mod(high.Divisor):

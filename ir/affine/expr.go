@@ -9,13 +9,11 @@ package affine
 import (
 	"cmp"
 	"slices"
-
-	"github.com/convir/convir/ir/intern"
 )
 
 // Expr is a sum of terms and a constant. The zero Expr is 0.
 type Expr struct {
-	terms    intern.List[Term]
+	terms    packedTerms
 	constant int
 }
 
@@ -38,24 +36,23 @@ const (
 
 // Atom is what a term multiplies: a variable, a quotient or a remainder.
 type Atom struct {
-	Kind    Kind
-	Pos     int // of a dimension or symbol
-	Extent  int // of a dimension; 0 when unknown
-	Divisor int // of a quotient or remainder
-	// An Expr sits behind an interface because Go cannot close a cycle of generic value types.
-	dividend interface{ expr() Expr }
+	Kind     Kind
+	Pos      int // of a dimension or symbol
+	Extent   int // of a dimension; 0 when unknown
+	Divisor  int // of a quotient or remainder
+	dividend Expr
 }
 
-func (e Expr) expr() Expr { return e }
+func (a Atom) divides() bool { return a.Kind >= KindFloorDiv }
 
 // Dividend returns what a quotient or remainder divides.
-func (a Atom) Dividend() Expr { return a.dividend.expr() }
+func (a Atom) Dividend() Expr { return a.dividend }
 
 // Expr returns the atom as an expression.
-func (a Atom) Expr() Expr { return Expr{terms: intern.Of(Term{a, 1})} }
+func (a Atom) Expr() Expr { return Expr{terms: pack(Term{a, 1})} }
 
 // Expr returns the term as an expression.
-func (t Term) Expr() Expr { return Expr{terms: intern.Of(t)} }
+func (t Term) Expr() Expr { return Expr{terms: pack(t)} }
 
 // Const returns the constant n.
 func Const(n int) Expr { return Expr{constant: n} }
@@ -75,21 +72,33 @@ func Loop(pos, extent int) Expr {
 }
 
 // Terms returns the terms in canonical order.
-func (e Expr) Terms() []Term { return e.terms.Slice() }
+func (e Expr) Terms() []Term { return e.appendTerms(make([]Term, 0, usualTerms), 1) }
+
+// usualTerms is room enough for most sums, and little enough for the stack.
+const usualTerms = 8
+
+// appendTerms appends those of e * factor.
+func (e Expr) appendTerms(terms []Term, factor int) []Term {
+	for t := range e.terms.all() {
+		t.Coef *= factor
+		terms = append(terms, t)
+	}
+	return terms
+}
 
 // Constant returns the constant part.
 func (e Expr) Constant() int { return e.constant }
 
 // IsConst reports whether e has no terms.
-func (e Expr) IsConst() bool { return e.terms == intern.List[Term]{} }
+func (e Expr) IsConst() bool { return e.terms == "" }
 
 // AsAtom returns the atom that e is, if it is no more than that.
 func (e Expr) AsAtom() (Atom, bool) {
-	if e.constant != 0 || e.terms.Len() != 1 {
+	if e.constant != 0 || e.IsConst() {
 		return Atom{}, false
 	}
-	t := e.Terms()[0]
-	return t.Atom, t.Coef == 1
+	t := e.terms.takeTerm()
+	return t.Atom, t.Coef == 1 && e.terms == ""
 }
 
 // AsDim returns the position of the dimension that e is, if it is no more than that.
@@ -102,7 +111,7 @@ func (e Expr) AsDim() (int, bool) {
 func (e Expr) Add(others ...Expr) Expr {
 	terms, constant := e.Terms(), e.constant
 	for _, o := range others {
-		terms, constant = append(terms, o.Terms()...), constant+o.constant
+		terms, constant = o.appendTerms(terms, 1), constant+o.constant
 	}
 	return FromTerms(terms, constant)
 }
@@ -121,11 +130,7 @@ func (e Expr) Mul(n int) Expr {
 	case 1:
 		return e
 	}
-	terms := e.Terms()
-	for i := range terms {
-		terms[i].Coef *= n
-	}
-	return Expr{intern.Of(terms...), e.constant * n}
+	return Expr{pack(e.appendTerms(make([]Term, 0, usualTerms), n)...), e.constant * n}
 }
 
 // FromTerms returns the sum of terms and constant. It reorders terms in place.
@@ -139,7 +144,7 @@ func FromTerms(terms []Term, constant int) Expr {
 			merged = append(merged, t)
 		}
 	}
-	return Expr{intern.Of(slices.DeleteFunc(merged, func(t Term) bool { return t.Coef == 0 })...), constant}
+	return Expr{pack(slices.DeleteFunc(merged, func(t Term) bool { return t.Coef == 0 })...), constant}
 }
 
 func compareAtoms(a, b Atom) int {
@@ -156,8 +161,8 @@ func compareAtoms(a, b Atom) int {
 
 // Variables calls visit for each occurrence of a dimension or symbol in e.
 func (e Expr) Variables(visit func(Atom)) {
-	for _, t := range e.Terms() {
-		if t.dividend != nil {
+	for t := range e.terms.all() {
+		if t.divides() {
 			t.Dividend().Variables(visit)
 		} else {
 			visit(t.Atom)
@@ -175,11 +180,11 @@ func (e Expr) Uses(pos int) bool {
 // Coef returns how much e grows with each step of dimension pos. It is not ok
 // when that is no constant, because the dimension is divided somewhere.
 func (e Expr) Coef(pos int) (coef int, ok bool) {
-	for _, t := range e.Terms() {
+	for t := range e.terms.all() {
 		switch {
 		case t.Kind == KindDim && t.Pos == pos:
 			coef = t.Coef
-		case t.dividend != nil && t.Dividend().Uses(pos):
+		case t.divides() && t.Dividend().Uses(pos):
 			return 0, false
 		}
 	}
@@ -189,7 +194,7 @@ func (e Expr) Coef(pos int) (coef int, ok bool) {
 // Alignment returns a number that divides every value of e; 0 when e is 0.
 func (e Expr) Alignment() int {
 	g := GCD(e.constant, 0)
-	for _, t := range e.Terms() {
+	for t := range e.terms.all() {
 		g = GCD(g, t.Coef)
 	}
 	return g
@@ -197,8 +202,8 @@ func (e Expr) Alignment() int {
 
 // Replace rebuilds e with every dimension and symbol exchanged for with(it).
 func (e Expr) Replace(with func(Atom) Expr) Expr {
-	var parts []Expr
-	for _, t := range e.Terms() {
+	terms, constant := make([]Term, 0, usualTerms), e.constant
+	for t := range e.terms.all() {
 		var part Expr
 		switch t.Kind {
 		case KindFloorDiv:
@@ -208,9 +213,9 @@ func (e Expr) Replace(with func(Atom) Expr) Expr {
 		default:
 			part = with(t.Atom)
 		}
-		parts = append(parts, part.Mul(t.Coef))
+		terms, constant = part.appendTerms(terms, t.Coef), constant+part.constant*t.Coef
 	}
-	return Const(e.constant).Add(parts...).joinDigits()
+	return FromTerms(terms, constant).joinDigits()
 }
 
 // Substitute rebuilds e with dims[i] for dimension i.
@@ -228,7 +233,7 @@ func (e Expr) Compile() func(dims, symbols []int) int {
 	terms := e.Terms()
 	dividends := make([]func(dims, symbols []int) int, len(terms))
 	for i, t := range terms {
-		if t.dividend != nil {
+		if t.divides() {
 			dividends[i] = t.Dividend().Compile()
 		}
 	}

@@ -42,7 +42,7 @@ func (a Atom) scaled(coef int) string {
 
 // operand spells e so that it binds tighter than any operator.
 func (e Expr) operand() string {
-	if a, ok := e.AsAtom(); ok && a.dividend == nil {
+	if a, ok := e.AsAtom(); ok && !a.divides() {
 		return a.String()
 	}
 	return "(" + e.String() + ")"

@@ -27,14 +27,13 @@ func GroupOf(task *fuse.Task, loops ...int) Group {
 
 // SortedGroup returns the group of these loops in the memory order of an offset.
 func SortedGroup(task *fuse.Task, loops []int, offset affine.Expr) Group {
-	distance := func(loop int) int {
-		if step := Step(offset, loop); step != 0 {
-			return max(step, -step)
-		}
-		return math.MaxInt
+	distance := make([]int, len(task.Loops))
+	for _, loop := range loops {
+		step := Step(offset, loop)
+		distance[loop] = cmp.Or(max(step, -step), math.MaxInt)
 	}
 	return GroupOf(task, slices.SortedStableFunc(slices.Values(loops), func(a, b int) int {
-		return cmp.Compare(distance(b), distance(a))
+		return cmp.Compare(distance[b], distance[a])
 	})...)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/ir/intern"
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
 	"github.com/convir/convir/lower/target"
@@ -25,6 +26,14 @@ type Problem struct {
 	Batch, M, N, K Group
 	// Splits holds the loop over the parts of a split reduction; see Split.
 	Splits Group
+
+	widths map[widthQuery]int // every plan asks the same few
+}
+
+type widthQuery struct {
+	task         *fuse.Task
+	formula      fuse.Formula
+	loops, sizes intern.List[int]
 }
 
 // NewProblem sorts the loops of a task that has a Product.
@@ -34,7 +43,7 @@ func NewProblem(task *fuse.Task, t target.Target) *Problem {
 	padded := *task
 	padded.Loops = slices.Concat(task.Loops, []fuse.Loop{{Size: 1}, {Size: 1}, {Size: 1, Reduced: true}})
 	task = &padded
-	p := &Problem{Task: task, Target: t, A: task.Product.A, B: task.Product.B}
+	p := &Problem{Task: task, Target: t, A: task.Product.A, B: task.Product.B, widths: map[widthQuery]int{}}
 	parallel := OutputOrder(task)
 	if n := len(parallel.Loops); n > 0 && !fuse.Uses(p.B, parallel.Loops[n-1]) {
 		p.A, p.B = p.B, p.A
@@ -114,6 +123,14 @@ func (p *Problem) Points(at []affine.Expr, width int) kernel.Points {
 
 // Width returns the widest aligned vector in which f's main load can be read along a group.
 func (p *Problem) Width(f fuse.Formula, along Group) int {
+	query := widthQuery{p.Task, f, intern.Of(along.Loops...), intern.Of(along.Sizes...)}
+	if p.widths[query] == 0 {
+		p.widths[query] = p.findWidth(f, along)
+	}
+	return p.widths[query]
+}
+
+func (p *Problem) findWidth(f fuse.Formula, along Group) int {
 	return widest(p.Task, along, p.Target.VectorBytes/ir.Bytes(f.Type()), func(points kernel.Points) (affine.Expr, []fuse.Bound) {
 		var bounds []fuse.Bound
 		placed := points.Factor(f)
