@@ -39,13 +39,16 @@ func (b *block) drain(t tile, sums []*ir.Value) {
 			column = append(column, sums[row*len(t.slots)+vector])
 		}
 		if b.direction() != alongRows {
+			for i, sums := range column {
+				column[i] = b.k.Slice(sums, 0, b.width(s))
+			}
 			b.finish(column, func(row, element affine.Expr) []affine.Expr {
 				return b.across(moved(t.at, b.row, row), s, b.folded, element)
 			})
 			continue
 		}
 		for first := 0; first < len(column); first += b.lanes {
-			b.finish(transpose(b.k, column[first:min(first+b.lanes, len(column))], b.lanes), func(lane, row affine.Expr) []affine.Expr {
+			b.finish(transpose(b.k, column[first:min(first+b.lanes, len(column))], b.lanes)[:b.width(s)], func(lane, row affine.Expr) []affine.Expr {
 				return b.across(moved(t.at, b.row, row.Plus(first)), s, b.folded, lane)
 			})
 		}

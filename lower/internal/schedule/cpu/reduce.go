@@ -15,10 +15,19 @@ func (b *block) reduce(t tile) []*ir.Value {
 	var sums []*ir.Value
 	for range t.rows.steps {
 		for _, s := range t.slots {
-			sums = append(sums, b.k.Zeros(b.Sum(), b.width(s)))
+			sums = append(sums, b.k.Zeros(b.Sum(), b.held(s)))
 		}
 	}
 	return b.nest(b.reduction[:len(b.reduction)-b.unrolled], t, 0, sums)
+}
+
+// held returns the length of a vector of sums. Where both factors come in whole
+// registers so does a ragged one, because it then shares their loads with its neighbours.
+func (t *tiling) held(s slot) int {
+	if t.laneDim && t.Stage == 1 || !t.laneDim && t.Pack == 1 && !t.tight {
+		return t.lanes
+	}
+	return t.width(s)
 }
 
 // nest builds the rolled loops of the reduction. No tap that falls on padding is ever
@@ -137,20 +146,17 @@ func (o operands) image(at []affine.Expr, s slot, channel int) *ir.Value {
 		return fuse.Substitute(o.conv.image, at)
 	}
 	if !o.laneDim {
-		return o.repeated(read(at), o.width(s))
+		return o.repeated(read(at), o.held(s))
 	}
 	inputs, outputs := o.sizes[o.shuffled], o.sizes[o.folded]
-	width := s.steps * inputs
-	if o.stage != nil {
-		width = o.lanes // the stage has room, and a whole vector is the cheaper to load
-	}
+	width := o.held(s) / outputs * inputs
 	loaded := o.vector(read(o.across(at, s, o.shuffled, kernel.Element(width))), width)
-	return o.k.Pick(loaded, o.width(s), func(i int) int { return i/outputs*inputs + channel })
+	return o.k.Pick(loaded, o.held(s), func(i int) int { return i/outputs*inputs + channel })
 }
 
 func (o operands) filter(t tile, at []affine.Expr, row, vector int) *ir.Value {
 	s := t.slots[vector]
-	width := o.width(s)
+	width := o.held(s)
 	switch {
 	case o.packed == nil && o.filterOnLanes:
 		return o.vector(fuse.Substitute(o.conv.filter, o.across(at, s, o.folded, kernel.Element(width))), width)

@@ -166,13 +166,14 @@ func (t *tiling) products() int {
 // orderReduction follows the image's memory, as far as the unrolled loops and the borders allow.
 func (t *tiling) orderReduction() {
 	loops := schedule.SortedGroup(t.Task, t.K.Loops, schedule.MainLoad(t.image).Offset).Loops
-	for _, d := range t.dims {
-		if d.padded() && !slices.Contains(loops, d.tap) {
-			loops = slices.Insert(loops, 0, d.tap) // its one step may be padding
+	without := func(loop int) []int { return slices.DeleteFunc(loops, func(other int) bool { return other == loop }) }
+	toEnd := func(loop int) { loops = append(without(loop), loop) }
+	// Taps that may be skipped go outside, so that what remains of a packed filter is one run of memory.
+	// A tap loop of one step is among them, since that step may be padding.
+	for _, d := range slices.Backward(t.dims) {
+		if d.padded() && (t.filterOnLanes && d.out != t.row || !slices.Contains(loops, d.tap)) {
+			loops = slices.Insert(without(d.tap), 0, d.tap)
 		}
-	}
-	toEnd := func(loop int) {
-		loops = append(slices.DeleteFunc(loops, func(other int) bool { return other == loop }), loop)
 	}
 	if t.sizes[t.shuffled] > 1 {
 		toEnd(t.shuffled)
