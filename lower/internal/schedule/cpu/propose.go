@@ -48,7 +48,7 @@ func (m *mapping) tilings(s settings) []proposal {
 	var found []proposal
 	for s.Along = range m.rowChoices {
 		size := m.sizes[m.rowChoices[s.Along]]
-		if s.Along > 0 && size <= m.sizes[m.rowChoices[0]] && m.sizes[m.rowChoices[0]] > 3 || s.Along > 3 {
+		if first := m.sizes[m.rowChoices[0]]; s.Along > 0 && size <= first && first > 3 {
 			continue
 		}
 		for s.Vectors = 1; s.Vectors <= min(maxVectors, affine.CeilDiv(m.sizes[m.lane], m.perVector)); s.Vectors++ {

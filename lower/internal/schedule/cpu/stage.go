@@ -43,7 +43,10 @@ func (l *layout) newStage() *stage {
 	s.piece = l.lanes * s.phases
 	s.lead = affine.Mod(-d.first, s.piece)
 	positions := s.lead + s.extents[s.along]
-	if steps := l.extent(d.out); steps < l.sizes[d.out] && steps*d.stride%s.piece != 0 {
+	switch steps := l.extent(d.out); {
+	case steps == l.sizes[d.out] && d.out != l.lane:
+		s.lead, positions = -d.first, max(d.end-d.first, 1) // padding is never read, so it needs no room
+	case steps < l.sizes[d.out] && steps*d.stride%s.piece != 0:
 		positions += s.piece - 1 // a block may start anywhere in a piece
 	}
 	s.pieces = affine.CeilDiv(positions, s.piece)
