@@ -9,6 +9,7 @@
 package convir
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/convir/convir/codegen/array"
@@ -48,7 +49,7 @@ func Compile(ctx context.Context, m ir.Module, options Options) (*runtime.Progra
 // Open returns a device: hip[:N], cuda[:N], cpu, sim:ARCH or interp. The empty name
 // means the first of hip, cuda, cpu and interp that works and can be compiled for.
 func Open(ctx context.Context, name string) (runtime.Device, error) {
-	return devices.Options{Accept: func(info runtime.Info) error { return build.Ready(ctx, info) }}.Open(name)
+	return devices.Options{Accept: func(info runtime.Info) error { return cmp.Or(ctx.Err(), build.Ready(ctx, info)) }}.Open(name)
 }
 
 // Load compiles a function of m for the device, which decides the options' Arch, and loads it.

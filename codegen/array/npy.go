@@ -35,6 +35,9 @@ var dtypes = map[string]ir.Type{
 
 func unsigned(bits int) ir.Type { return ir.IntType{Bits: bits, Sign: ir.Unsigned} }
 
+// IsNPY reports whether a file begins as a .npy file does.
+func IsNPY(file []byte) bool { return bytes.HasPrefix(file, []byte(npyMagic)) }
+
 // ReadNPY converts the contents of a .npy file, which must have t's logical shape, to an array of t.
 // Either order and either endianness will do, and any number type whose values t can hold.
 func ReadNPY(file []byte, t runtime.Tensor) (Array, error) {

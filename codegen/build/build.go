@@ -4,6 +4,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -68,7 +69,18 @@ func (o Options) pass() togpu.Pass {
 	return togpu.Pass{Arch: o.Arch, Units: o.Units, PerfConfig: o.PerfConfig, Constants: o.Constants, Function: o.Function, Plans: o.Plans}
 }
 
+// check stands before all work on m, which may have been built by hand.
+func check(ctx context.Context, m ir.Module) error {
+	if m.Op == nil {
+		return errNoModule
+	}
+	return cmp.Or(ctx.Err(), ir.Verify(m.Op))
+}
+
 func run(ctx context.Context, m ir.Module, pipeline ...passes.Pass) (ir.Module, error) {
+	if err := check(ctx, m); err != nil {
+		return ir.Module{}, err
+	}
 	m = ir.Module{Op: m.Clone(nil)}
 	for _, pass := range pipeline {
 		if err := pass.Run(ctx, m.Op); err != nil {
@@ -84,6 +96,10 @@ func Linalg(ctx context.Context, m ir.Module) (ir.Module, error) { return run(ct
 // Kernels returns m at the gpu stage: kernels, and functions that launch them.
 func Kernels(ctx context.Context, m ir.Module, o Options) (ir.Module, error) {
 	if HasKernels(m) {
+		built, _ := target.Lookup(togpu.ArchOf(m)) // the back end reports one that is unknown
+		if asked, err := target.Lookup(o.Arch); err == nil && built.Name != "" && built.Name != asked.Name {
+			return ir.Module{}, m.Errorf("holds kernels for %s, which cannot be compiled for %s", built.Name, asked.Name)
+		}
 		return run(ctx, m)
 	}
 	if o.Function != "" || len(o.Constants) > 0 {
@@ -101,7 +117,7 @@ func Kernels(ctx context.Context, m ir.Module, o Options) (ir.Module, error) {
 }
 
 // HasKernels reports whether m is at the gpu stage already.
-func HasKernels(m ir.Module) bool { return m.Attr("gpu.container_module") != nil }
+func HasKernels(m ir.Module) bool { return m.Op != nil && m.Attr("gpu.container_module") != nil }
 
 // Problem is a contraction, and the plans that could serve it.
 type Problem = togpu.Problem
@@ -145,6 +161,9 @@ func Program(ctx context.Context, m ir.Module, o Options) (*runtime.Program, err
 func interpreted(ctx context.Context, m ir.Module, o Options) (*runtime.Program, error) {
 	if HasKernels(m) {
 		return nil, m.Errorf("holds kernels, which the interpreter does not run; use the device that they were built for, or sim")
+	}
+	if err := check(ctx, m); err != nil {
+		return nil, err
 	}
 	stage := m
 	if o.InterpretLinalg {

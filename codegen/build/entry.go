@@ -15,9 +15,17 @@ import (
 	"github.com/convir/convir/ir/eval"
 )
 
+// ErrNoFunction is the error for a module or a program that has no function at all.
+var ErrNoFunction = errors.New("the input has no function")
+
+var errNoModule = errors.New("there is no module")
+
 // Entry returns the function of that name. An empty name means the only
 // function, or else main, or else the only one that no other calls.
 func Entry(m ir.Module, name string) (fn.Func, error) {
+	if m.Op == nil {
+		return fn.Func{}, errNoModule
+	}
 	all := functions(m)
 	names, called := make([]string, len(all)), map[ir.Attr]bool{}
 	for i, f := range all {
@@ -74,7 +82,7 @@ func functions(m ir.Module) []fn.Func {
 
 func choose(names []string, name string, isRoot func(int) bool) (int, error) {
 	if len(names) == 0 {
-		return 0, errors.New("the input has no function")
+		return 0, ErrNoFunction
 	}
 	const listed = 10
 	list := strings.Join(names[:min(len(names), listed)], ", ")

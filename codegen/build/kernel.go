@@ -3,11 +3,13 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/lower/target"
 )
 
 // Kernel is one compiled function, loaded on a device.
@@ -43,6 +45,22 @@ func LoadProgram(device runtime.Device, program *runtime.Program, function strin
 		return nil, err
 	}
 	return &Kernel{module, device, program, fn}, nil
+}
+
+// CheckMemory refuses a function whose arrays cannot fit, so that no time or memory goes into filling them.
+// A device that lives in the host's memory must leave room for the host's own copies.
+func CheckMemory(device runtime.Info, fn *runtime.Function) error {
+	bytes := float64(fn.Workspace)
+	chip, _ := target.Lookup(device.Arch)
+	for i := range fn.NumBuffers() {
+		if bytes += float64(fn.Buffer(i).Bytes()); device.Arch == Interpreter || chip.Vendor == target.Host {
+			bytes += float64(fn.Buffer(i).Bytes())
+		}
+	}
+	if device.Memory > 0 && bytes > float64(device.Memory) {
+		return fmt.Errorf("%w: @%s needs %.1f GiB, and %s has %.1f", runtime.ErrOutOfMemory, fn.Name, bytes/(1<<30), device.Name, float64(device.Memory)/(1<<30))
+	}
+	return nil
 }
 
 // HasSetup reports whether the first call does work that later ones may skip; see [runtime.Call.Prepared].

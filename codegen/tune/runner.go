@@ -73,6 +73,8 @@ type Runner struct {
 	Thresholds verify.Thresholds
 	// Search, if set, looks for each problem's fastest plans before it is measured.
 	Search *Search
+	// Rough takes a few short timings in place of the full method.
+	Rough bool
 	// Patience is how long a kernel, or one timing of it, may take before it counts as a [Fault]; 0 for ever.
 	Patience time.Duration
 	// Faults are those of earlier processes. Their kernels fail to load.

@@ -38,6 +38,9 @@ type series struct{ calls, warm, timed int }
 
 // timeFully returns the microseconds that one call of the kernel takes, by the full method.
 func (t *trial) timeFully(ctx context.Context, kernel *build.Kernel) (float64, error) {
+	if t.runner.Rough {
+		return t.glance(ctx, kernel, math.Inf(1))
+	}
 	return t.time(ctx, kernel, math.Inf(1), func(once time.Duration) series {
 		switch {
 		case t.runner.OnHost():

@@ -33,6 +33,9 @@ type trial struct {
 func (r *Runner) try(ctx context.Context, p Problem) (Outcome, error) {
 	t := &trial{Problem: p, options: r.Options, runner: r, device: watchedDevice{r.device, r, p.Name}}
 	fn, err := p.signature()
+	if err == nil {
+		err = build.CheckMemory(r.device.Info(), fn)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -6,6 +6,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type Checker struct {
 	Thresholds Thresholds
 
 	reference *reference
-	// plain is the plain kernel until it has run, and then plainResults are its results.
+	// plain is nil if the reference covers every element. It runs once, when first needed.
 	plain        *build.Kernel
 	plainResults []array.Array
 }
@@ -48,15 +49,19 @@ func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options
 // Check runs the kernel in poisoned memory, which holds the checker's arguments, and judges its results.
 // The error is for a failure to run; see [Report.Err] for a failure to pass.
 func (c *Checker) Check(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([]array.Array, Report, error) {
-	runs, err := c.runAll(ctx, kernel, memory)
+	plainResults, err := c.secondOpinion(ctx, kernel, memory)
+	if err != nil {
+		return nil, nil, fmt.Errorf("running the plain kernel to verify against: %w", err)
+	}
+	runs, err := runAll(ctx, kernel, memory)
 	if err != nil {
 		return nil, nil, err
 	}
 	report := make(Report, len(runs[0]))
 	for i := range report {
 		var plain *array.Array
-		if c.plainResults != nil {
-			plain = &c.plainResults[i]
+		if plainResults != nil {
+			plain = &plainResults[i]
 		}
 		report[i] = c.reference.results[i].judge(ctx, column(runs, i), plain, c.Thresholds)
 	}
@@ -71,14 +76,19 @@ func (c *Checker) Close() error {
 	return c.plain.Close()
 }
 
-// runAll returns the results of one run, or of two if the first left anything that looks like poison.
-func (c *Checker) runAll(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([][]array.Array, error) {
-	if c.plain != nil && c.plainResults == nil {
-		var err error
-		if c.plainResults, err = run(ctx, c.plain, memory, poison(0)); err != nil {
-			return nil, fmt.Errorf("running the plain kernel to verify against: %w", err)
-		}
+// secondOpinion returns the plain kernel's results, or nil if there is none or the kernel under test is that very one.
+func (c *Checker) secondOpinion(ctx context.Context, kernel *build.Kernel, memory *array.Resident) (_ []array.Array, err error) {
+	if c.plain == nil || kernel.Program != nil && bytes.Equal(kernel.Program.Code, c.plain.Program.Code) {
+		return nil, nil
 	}
+	if c.plainResults == nil {
+		c.plainResults, err = run(ctx, c.plain, memory, poison(0))
+	}
+	return c.plainResults, err
+}
+
+// runAll returns the results of one run, or of two if the first left anything that looks like poison.
+func runAll(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([][]array.Array, error) {
 	first, err := run(ctx, kernel, memory, poison(0))
 	if err != nil {
 		return nil, err
@@ -97,8 +107,8 @@ func run(ctx context.Context, kernel *build.Kernel, memory *array.Resident, pois
 	if err != nil {
 		return nil, err
 	}
-	if bytes := kernel.Function.Workspace; bytes > 0 {
-		if err := memory.Device.Fill(call.Workspace, poison, bytes); err != nil {
+	if size := kernel.Function.Workspace; size > 0 {
+		if err := memory.Device.Fill(call.Workspace, poison, size); err != nil {
 			return nil, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -17,22 +16,23 @@ import (
 )
 
 func benchmark(ctx context.Context, c *console, args []string) error {
+	all := c.flags("[PROBLEM]... [--device D] [--tune] [--format FORMAT] [--peer PEER.tsv [--chart OUT.svg]]\n"+
+		"       "+c.tool+" OURS.tsv --peer PEER.tsv [--chart OUT.svg]    compares saved times, with no device",
+		"layers.txt --only ^dense/", "layers.txt --tune --format tsv > ours.tsv", "ours.tsv --peer cudnn.tsv --format markdown --chart speed.svg")
 	var (
-		flags  = flag.NewFlagSet(c.tool, flag.ContinueOnError)
 		t      timingFlags
-		tuning = flags.Bool("tune", false, "tune each problem first")
-		format = choice(flags, "format", "print as %s", sheet.Formats()...)
+		flags  = all.section("Output")
+		format = choice(flags, "format", "print in this `format`: %s", sheet.Formats()...)
 		peer   = flags.String("peer", "", "add ratios to the times in this TSV `file` of names and microseconds")
 		chart  = flags.String("chart", "", "draw the ratios in this SVG `file`")
-		title  = flags.String("title", "", "the chart's `title`")
+		title  = flags.String("title", "", "the `text` above the chart")
+		tuning = flags.Bool("tune", false, "tune each problem first, as every flag under "+tuningSection+" implies")
 	)
-	synopsis := "[PROBLEM]... [--device D] [--tune] [--format FORMAT] [--peer PEER.tsv [--chart OUT.svg]]\n" +
-		"       " + c.tool + " OURS.tsv --peer PEER.tsv [--chart OUT.svg]    compares saved times, with no device"
-	err := t.parse(c, flags, synopsis, args)
+	err := t.parse(c, all, args)
 	if err != nil {
 		return err
 	}
-	saved := len(t.files) == 1 && filepath.Ext(t.files[0]) == ".tsv"
+	saved := len(t.files) == 1 && strings.EqualFold(filepath.Ext(t.files[0]), ".tsv")
 	if *peer == "" && (*chart != "" || saved) {
 		return cmdline.Usagef("a chart, or a file of saved times, needs --peer")
 	}
@@ -45,7 +45,7 @@ func benchmark(ctx context.Context, c *console, args []string) error {
 	if saved {
 		err = t.fromSaved(c, out)
 	} else {
-		err = t.fromDevice(ctx, c, out, *tuning || t.tuningGiven)
+		err = t.fromDevice(ctx, c, out, *tuning || all.given(tuningSection))
 	}
 	if out.Rows() == 0 || ctx.Err() != nil {
 		return err

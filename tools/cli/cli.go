@@ -74,12 +74,3 @@ func (c *console) dispatch(ctx context.Context, args []string) error {
 	}
 	return cmdline.Usagef("unknown command '%s'%s", args[0], nearest.Hint(args[0], names))
 }
-
-func usage(w io.Writer) {
-	fmt.Fprint(w, "convir compiles convolutions for AMD and NVIDIA GPUs and for the CPU.\n\nUsage: convir COMMAND [PROBLEM] [flags]\n\n")
-	for _, command := range commands() {
-		fmt.Fprintf(w, "  %-10s %s\n", command.name, command.summary)
-	}
-	fmt.Fprint(w, "\n"+problemHelp+"'convir COMMAND --help' lists a command's flags, and 'convir --version' names the release.\n")
-}
-

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 
@@ -21,19 +20,22 @@ import (
 )
 
 func compile(ctx context.Context, c *console, args []string) error {
+	all := c.flags("[PROBLEM] --arch ARCH [--emit STAGE] [-o OUT]",
+		"conv.mlir --arch gfx942 --emit asm", "conv.mlir --arch gfx1100 --report", "conv.mlir --arch sm_90 --emit bundle -o conv.bundle")
 	var (
-		flags    = flag.NewFlagSet(c.tool, flag.ContinueOnError)
+		flags    = all.section("Output")
 		problems problemFlags
 		plans    planFlags
+		options  build.Options
 		arch     = flags.String("arch", "", "the `target`, such as gfx942, sm_90 or host (default: the module's arch attribute)")
-		units    = flags.Uint("num_cu", 0, "the `number` of compute units to plan for (default: a typical part's)")
-		version  = flags.Uint("code-object-version", 0, "the AMDGPU code object `version`")
-		emit     = choice(flags, "emit", "what to write: %s", "llvm", "linalg", "gpu", "asm", "object", "launch", "bundle")
+		emit     = choice(flags, "emit", "the `stage` to write: %s", "llvm", "linalg", "gpu", "asm", "object", "launch", "bundle")
 		reported = flags.Bool("report", false, "describe the AMD kernels: plan, registers, LDS, occupancy and main loop; code is then written only with -o")
 		output   = flags.String("o", "", "the output `file` (default: standard output)")
 	)
-	plans.define(flags)
-	if err := problems.parse(c, flags, "[PROBLEM] --arch ARCH [--emit STAGE] [-o OUT]", args); err != nil {
+	count(flags, &options.CodeObjectVersion, "code-object-version", "the AMDGPU code object `version`: 4, 5 or 6 (default 5)")
+	count(all.section("Plans"), &options.Units, "num_cu", "the `number` of compute units to plan for (default: a typical part's)")
+	plans.define(all)
+	if err := problems.parse(c, all, args); err != nil {
 		return err
 	}
 	if _, err := target.Lookup(*arch); err != nil && *arch != "" {
@@ -46,7 +48,12 @@ func compile(ctx context.Context, c *console, args []string) error {
 	if len(inputs) > 1 {
 		return fmt.Errorf("the input holds %d problems, and compile takes one; pick it with --only", len(inputs))
 	}
-	options := build.Options{Arch: *arch, Units: int(*units), CodeObjectVersion: int(*version), Function: problems.function}
+	if in := inputs[0]; in.Program == nil && in.line == nil {
+		if _, err := build.Entry(in.Module, in.Function); err != nil && (in.Function != "" || errors.Is(err, build.ErrNoFunction)) {
+			return err
+		}
+	}
+	options.Arch, options.Function = *arch, problems.function
 	if *emit != "linalg" || *reported {
 		if options.Arch, err = archOf(inputs[0], *arch); err != nil {
 			return err
@@ -122,11 +129,7 @@ func programOf(ctx context.Context, p tune.Problem, options build.Options) (*run
 	case p.Module.Op == nil:
 		return nil, p.Program.WrongArch(options.Arch)
 	}
-	program, err := build.Program(ctx, p.Module, options)
-	if err == nil && program.Arch != options.Arch {
-		err = program.WrongArch(options.Arch)
-	}
-	return program, err
+	return build.Program(ctx, p.Module, options)
 }
 
 // printReport describes a program's kernels. If they have run on a device, that adds what it counted.

@@ -2,13 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"sync"
-
-	"github.com/convir/convir/tools/internal/cmdline"
 )
 
 // console is a command's streams. Results go to stdout; notes, from any goroutine, to stderr.
@@ -61,16 +57,6 @@ func (c *console) warn(warning error) {
 		c.warned[text] = true
 		fmt.Fprintln(c.stderr, text)
 	}
-}
-
-// parse sets the flags, or prints the help, and returns the other arguments.
-func (c *console) parse(flags *flag.FlagSet, synopsis string, args []string) ([]string, error) {
-	files, err := cmdline.Parse(flags, args)
-	if errors.Is(err, flag.ErrHelp) {
-		c.printf("Usage: %s %s\n\nFlags:\n", c.tool, synopsis)
-		cmdline.PrintFlags(c.stdout, flags)
-	}
-	return files, err
 }
 
 // standardInput keeps what it reads, for a restart, and does not wait for a terminal once the user has pressed Ctrl-C.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"flag"
 	"fmt"
 
 	"github.com/convir/convir/codegen"
@@ -10,11 +9,10 @@ import (
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/devices"
 	"github.com/convir/convir/lower/target"
-	"github.com/convir/convir/tools/internal/cmdline"
 )
 
 func listDevices(ctx context.Context, c *console, args []string) error {
-	if err := c.parseFlagsOnly(flag.NewFlagSet(c.tool, flag.ContinueOnError), "", args); err != nil {
+	if err := c.flags("\n\nLists the devices that work here, what the others lack, and the LLVM in use.").parseAlone(c.stdout, args); err != nil {
 		return err
 	}
 	findings, err := devices.Options{Accept: func(info runtime.Info) error { return build.Ready(ctx, info) }}.Survey()
@@ -54,12 +52,4 @@ func describeLLVM(ctx context.Context) string {
 		return "unavailable: " + err.Error()
 	}
 	return description
-}
-
-func (c *console) parseFlagsOnly(flags *flag.FlagSet, synopsis string, args []string) error {
-	files, err := c.parse(flags, synopsis, args)
-	if err == nil && len(files) > 0 {
-		return cmdline.Usagef("unexpected argument '%s'", files[0])
-	}
-	return err
 }

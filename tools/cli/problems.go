@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -13,16 +12,16 @@ import (
 	"unicode"
 
 	"github.com/convir/convir"
+	"github.com/convir/convir/codegen/array"
+	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/bundle"
 	"github.com/convir/convir/codegen/problem"
 	"github.com/convir/convir/codegen/tune"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/lower/target"
+	"github.com/convir/convir/lower/togpu"
 	"github.com/convir/convir/tools/internal/cmdline"
 )
-
-const problemHelp = "A PROBLEM is a .mlir file, a bundle, a file of MIOpenDriver lines, or one such line\n" +
-	"pasted as arguments. '-' or none is standard input.\n"
 
 // problemFlags say which problems a command works on.
 type problemFlags struct {
@@ -39,17 +38,27 @@ type input struct {
 	line *problem.Named
 }
 
+// builtFor returns the target of an input that holds kernels already, or "".
+func (in input) builtFor() string {
+	if in.Program != nil {
+		return in.Program.Arch
+	}
+	if build.HasKernels(in.Module) {
+		return togpu.ArchOf(in.Module)
+	}
+	return ""
+}
+
 // parse defines the problem flags, and parses them along with the others.
-func (p *problemFlags) parse(c *console, flags *flag.FlagSet, synopsis string, args []string) (err error) {
+func (p *problemFlags) parse(c *console, all *flagSet, args []string) (err error) {
+	flags := all.section("Problems")
 	flags.StringVar(&p.function, "fut", "", "the `function` under test (default: the only one, or main)")
 	flags.StringVar(&p.function, "func-under-test", "", "")
-	flags.Func("only", "keep the problems whose names match this `regexp`", func(text string) (err error) {
-		p.only, err = regexp.Compile(text)
-		return err
-	})
-	p.epilogue = choice(flags, "epilogue", "follow each MIOpenDriver line's convolution with %s", "", "bias-relu")
-	args, p.pasted = problem.SplitArgs(flags, args)
-	p.files, err = c.parse(flags, synopsis+"\n\n"+strings.TrimSpace(problemHelp), args)
+	pattern(flags, &p.only, "only", "keep the problems whose names match this `regexp`")
+	p.epilogue = choice(flags, "epilogue", "follow each MIOpenDriver line's convolution with these `ops`: %s", "", "bias-relu")
+	all.synopsis += "\n\n" + strings.TrimSpace(problemHelp)
+	args, p.pasted = problem.SplitArgs(all.all(), args)
+	p.files, err = all.parse(c.stdout, args)
 	return err
 }
 
@@ -92,6 +101,10 @@ func (p *problemFlags) readFile(c *console, path string) ([]input, error) {
 		in.Name = oneField(name)
 	}
 	switch {
+	case len(text) == 0:
+		return nil, fmt.Errorf("%s is empty", name)
+	case array.IsNPY(text):
+		return nil, fmt.Errorf("%s is an array, not a problem; pass it with --input", name)
 	case bundle.Is(text):
 		b, err := bundle.Decode(text)
 		if err != nil {

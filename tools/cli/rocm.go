@@ -87,7 +87,7 @@ func (d deviceFlags) openFor(ctx context.Context, c *console, kernels ir.Module)
 		return nil
 	}
 	if d.name == "" {
-		if device, err := (devices.Options{Threads: int(d.threads), Accept: fits}).Open(""); err == nil {
+		if device, err := (devices.Options{Threads: d.threads, Accept: fits}).Open(""); err == nil {
 			c.notef("using device %s (%s)", device.Info().Name, device.Info().Product)
 			return device, nil
 		}

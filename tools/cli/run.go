@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 
@@ -29,21 +28,23 @@ type runner struct {
 
 func run(ctx context.Context, c *console, args []string) error {
 	var (
-		flags    = flag.NewFlagSet(c.tool, flag.ContinueOnError)
 		r        = runner{console: c}
 		problems problemFlags
 		plans    planFlags
 		device   deviceFlags
 	)
+	all := c.flags("[PROBLEM]... [--device D] [--input X.npy]... [--output Y.npy]... [--verify]",
+		"conv.mlir --verify", "conv.mlir --input image.npy --input filter.npy --output y.npy", "conv.mlir --device sim:gfx942 --report")
+	device.define(all)
+	flags := all.section("Data")
 	r.inputs = repeated(flags, "input", "a .npy `file` for each argument, in order (default: seeded random values)")
-	r.outputs = repeated(flags, "output", "a .npy `file` for each result, in order")
-	flags.BoolVar(&r.verify, "verify", false, "compare the results with the float64 interpreter, and print [1 1 1] for each that is right")
+	r.outputs = repeated(flags, "output", "a .npy `file` for each result, in order (default: print the first elements)")
 	flags.BoolVar(&r.report, "report", false, "describe the AMD kernels; on sim, with the bytes that they moved and their bank conflicts")
-	r.checkFlags.define(flags)
-	plans.define(flags)
-	device.define(flags)
-	ignoreRunnerFlags(flags)
-	if err := problems.parse(c, flags, "[PROBLEM] [--device D] [--input X.npy]... [--output Y.npy]... [--verify]", args); err != nil {
+	all.section("Verification").BoolVar(&r.verify, "verify", false, "compare the results with the float64 interpreter, and print [1 1 1] for each that is right")
+	r.checkFlags.define(all)
+	plans.define(all)
+	ignoreRunnerFlags(all.FlagSet)
+	if err := problems.parse(c, all, args); err != nil {
 		return err
 	}
 	r.verify = r.verify || r.thresholds != verify.Thresholds{}
@@ -96,6 +97,9 @@ func (r *runner) run(ctx context.Context, p tune.Problem, label string) error {
 	fn := kernel.Function
 	if n := len(*r.outputs); n > 0 && n != len(fn.Results) {
 		return fmt.Errorf("@%s has %d results, but %d --output files were named", fn.Name, len(fn.Results), n)
+	}
+	if err := build.CheckMemory(r.device.Info(), fn); err != nil {
+		return err
 	}
 	args, err := r.arguments(p.Module, fn)
 	if err != nil {

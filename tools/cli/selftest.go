@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"flag"
 	"slices"
 	"strings"
 
@@ -22,10 +21,10 @@ var selftestLines string
 const quickCall = 2000
 
 func selftest(ctx context.Context, c *console, args []string) error {
-	flags := flag.NewFlagSet(c.tool, flag.ContinueOnError)
+	flags := c.flags("[--device D]\n\nVerifies and times built-in problems, and prints a report for a bug tracker.")
 	var chosen deviceFlags
 	chosen.define(flags)
-	if err := c.parseFlagsOnly(flags, "[--device D]", args); err != nil {
+	if err := flags.parseAlone(c.stdout, args); err != nil {
 		return err
 	}
 	device, err := chosen.open(ctx, c, nil)
@@ -46,7 +45,9 @@ func selftest(ctx context.Context, c *console, args []string) error {
 		slowest = max(slowest, o.Microseconds)
 		out.Add(name, o)
 	}
-	if err = s.measure(ctx, len(small), show); err == nil && s.onGPU() && slowest < quickCall {
+	s.runner.Rough = true // the small ones are there to be verified
+	if err = s.measure(ctx, len(small), show); err == nil && s.onGPU() && out.Rows() > 0 && slowest < quickCall {
+		s.runner.Rough = false
 		err = s.measure(ctx, len(s.problems), show)
 	}
 	if err != nil {

@@ -3,10 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/convir/convir/codegen/runtime"
@@ -23,32 +20,27 @@ type timingFlags struct {
 	checkFlags
 	deviceFlags
 
-	candidates         uint
-	schedule           *regexp.Regexp
-	budget, patience   time.Duration
-	verbose, verifyAll bool
-	tuningGiven        bool // a flag that only a search heeds
+	search   tune.Search
+	patience time.Duration
+	verbose  bool
 }
 
-func (t *timingFlags) parse(c *console, flags *flag.FlagSet, synopsis string, args []string) error {
-	t.planFlags.define(flags)
-	t.checkFlags.define(flags)
-	t.deviceFlags.define(flags)
-	flags.UintVar(&t.candidates, "candidates", tune.DefaultCandidates, "tuning tries this `number` of plans for each contraction")
-	flags.DurationVar(&t.budget, "budget", 0, "tuning spends about this `time` on each problem, such as 5s")
-	flags.DurationVar(&t.patience, "kernel-timeout", defaultPatience, "give up on a GPU kernel that has run for this `time`")
-	flags.Func("schedule", "tuning tries only the plans that match this `regexp`, such as ^gemm", func(text string) (err error) {
-		t.schedule, err = regexp.Compile(text)
-		return err
-	})
-	flags.BoolVar(&t.verbose, "verbose", false, "print a line for each plan that tuning tries: problem, plan, microseconds and rank")
-	flags.BoolVar(&t.verifyAll, "verify-all", false, "tuning verifies every plan, and fails if any is wrong or does not compile")
-	err := t.problemFlags.parse(c, flags, synopsis, args)
-	flags.Visit(func(f *flag.Flag) { t.tuningGiven = t.tuningGiven || strings.HasPrefix(f.Usage, "tuning ") })
-	if err == nil && (t.candidates == 0 || t.budget < 0 || t.patience < 0) {
-		return cmdline.Usagef("--candidates must be at least 1, and a time cannot be negative")
-	}
-	return err
+// tuningSection holds the flags that only a search heeds.
+const tuningSection = "Tuning"
+
+func (t *timingFlags) parse(c *console, all *flagSet, args []string) error {
+	t.patience = defaultPatience
+	t.deviceFlags.define(all)
+	duration(all.section("Device"), &t.patience, "kernel-timeout", "give up on a GPU kernel after this `time`; 0 for never (default 1m)")
+	flags := all.section(tuningSection)
+	count(flags, &t.search.Candidates, "candidates", fmt.Sprintf("try this `number` of plans for each contraction (default %d)", tune.DefaultCandidates))
+	duration(flags, &t.search.Budget, "budget", "spend about this `time` on each problem, such as 5s")
+	pattern(flags, &t.search.Only, "schedule", "try only the plans that match this `regexp`, such as ^gemm")
+	flags.BoolVar(&t.search.VerifyAll, "verify-all", false, "verify every plan, and fail if any is wrong or does not compile")
+	flags.BoolVar(&t.verbose, "verbose", false, "print a line for each plan on standard error: problem, plan, microseconds and rank")
+	t.planFlags.define(all)
+	t.checkFlags.define(all)
+	return t.problemFlags.parse(c, all, args)
 }
 
 // timing is a device with problems to time on it.
@@ -101,7 +93,7 @@ func (t *timingFlags) open(ctx context.Context, c *console, tuning bool) (*timin
 		db = nil
 	}
 	if tuning {
-		s.runner.Search = &tune.Search{Database: db, Candidates: int(t.candidates), Only: t.schedule, Budget: t.budget, VerifyAll: t.verifyAll, Progress: s.progress(t.verbose)}
+		t.search.Database, t.search.Progress, s.runner.Search = db, s.progress(t.verbose), &t.search
 	}
 	return s, nil
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"flag"
 	"slices"
 
 	"github.com/convir/convir/codegen/tune"
@@ -12,7 +11,8 @@ import (
 
 func tuneProblems(ctx context.Context, c *console, args []string) error {
 	var t timingFlags
-	if err := t.parse(c, flag.NewFlagSet(c.tool, flag.ContinueOnError), "[PROBLEM]... [--device D] [--budget TIME]", args); err != nil {
+	flags := c.flags("[PROBLEM]... [--device D] [--budget TIME]", "layers.txt --budget 5s", "conv.mlir --tuning-db plans.tsv --verbose")
+	if err := t.parse(c, flags, args); err != nil {
 		return err
 	}
 	s, err := t.open(ctx, c, true)

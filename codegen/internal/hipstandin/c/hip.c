@@ -15,7 +15,7 @@ enum { MAX_GPUS = 16, NAME_ROOM = 256, UNITS = 8 };
 static const size_t MEMORY = 16ul << 30;
 
 static _Thread_local int current;
-/* A fault shows only when the GPU is next waited for. */
+/* A fault shows only when the GPU is next waited for; under STANDIN_STICKY, at every wait from then on. */
 static atomic_int faulted[MAX_GPUS];
 
 /* Returns the number of GPUs, and gives the architecture of one. */
@@ -117,7 +117,7 @@ hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t n, hi
   return status;
 }
 
-static hipError_t wait_for_gpu(void) { return atomic_exchange(&faulted[current], 0) ? hipErrorIllegalAddress : hipSuccess; }
+static hipError_t wait_for_gpu(void) { return (getenv("STANDIN_STICKY") ? faulted[current] : atomic_exchange(&faulted[current], 0)) ? hipErrorIllegalAddress : hipSuccess; }
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) { assert(flags == hipStreamDefault); *stream = create((struct object){STREAM}); return hipSuccess; }
 hipError_t hipStreamSynchronize(hipStream_t stream) { check_stream(stream); return wait_for_gpu(); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(STREAM, stream); }
