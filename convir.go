@@ -49,7 +49,11 @@ func Compile(ctx context.Context, m ir.Module, options Options) (*runtime.Progra
 // Open returns a device: hip[:N], cuda[:N], cpu, sim:ARCH or interp. The empty name
 // means the first of hip, cuda, cpu and interp that works and can be compiled for.
 func Open(ctx context.Context, name string) (runtime.Device, error) {
-	return devices.Options{Accept: func(info runtime.Info) error { return cmp.Or(ctx.Err(), build.Ready(ctx, info)) }}.Open(name)
+	device, err := devices.Options{Accept: func(info runtime.Info) error { return cmp.Or(ctx.Err(), build.Ready(ctx, info)) }}.Open(name)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return device, nil
 }
 
 // Load compiles a function of m for the device, which decides the options' Arch, and loads it.

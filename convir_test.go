@@ -72,14 +72,14 @@ func TestACancelledContextStopsEachStep(t *testing.T) {
 }
 
 func TestADeadlineStopsALongRun(t *testing.T) {
-	// 10^12 products, over a few megabytes.
+	// 10^10 products, over a few megabytes.
 	module := must(convir.Parse("long.mlir", []byte(strings.NewReplacer(
-		"1x1x4xf32, 4x4x1", "1x1x2000000xf32, 1x1x1", "1x1x2xf32, 2x2x1", "1x1x1000001xf32, 1x1x1", "1x1x3xf32, 3x3x1", "1x1x1000000xf32, 1x1x1").Replace(source))))
+		"1x1x4xf32, 4x4x1", "1x1x1010000xf32, 1x1x1", "1x1x2xf32, 2x2x1", "1x1x10001xf32, 1x1x1", "1x1x3xf32, 3x3x1", "1x1x1000000xf32, 1x1x1").Replace(source))))
 	for _, name := range everyKindOfDevice {
 		device := must(convir.Open(t.Context(), name))
 		defer device.Close()
 		kernel := must(convir.Load(t.Context(), device, module, convir.Options{PerfConfig: "plain"}))
-		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
 		if _, err := kernel.Run(ctx, must(array.New(kernel.Function.Args[0])), must(array.New(kernel.Function.Args[1]))); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: %v", name, err)

@@ -116,8 +116,7 @@ func (a Array) WriteNPY(w io.Writer) error {
 	header := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': %s, }", order, code, tuple(a.Shape, ","))
 	header += strings.Repeat(" ", alignment-1-(preamble+len(header))%alignment) + "\n"
 	out := bufio.NewWriter(w)
-	out.Write(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))))
-	out.WriteString(header)
+	_, _ = out.Write(append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...)) // Flush reports it
 	element := make([]byte, ir.Bytes(elem))
 	for i := range a.Count() {
 		ir.Store(elem, element, 0, a.At(i))

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (k *Kernel) Run(ctx context.Context, args ...array.Array) (results []array.
 		return nil, err
 	}
 	if err := k.Launch(ctx, call); err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return memory.Download()
 }

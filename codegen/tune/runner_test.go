@@ -101,7 +101,7 @@ func TestAFaultNamesItsCulpritAndTheNextRunAvoidsIt(t *testing.T) {
 		}
 		r := newRunner()
 		if bad.hangs {
-			r.Patience = time.Second
+			r.Patience = 2 * time.Second
 		}
 		all, _, err := outcomes(t.Context(), r, p)
 		fault, ok := errors.AsType[*Fault](err)

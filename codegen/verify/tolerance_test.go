@@ -56,7 +56,8 @@ func attention(elem string, sequence, head int) string {
 }
 
 // attend computes attention in f32 over the first keys, with the intermediates stored as kept.
-func attend(s *subject, sequence, head, keys int, kept ir.FloatType) (out []float64) {
+func attend(s *subject, keys int, kept ir.FloatType) (out []float64) {
+	sequence, head := s.fn.Results[0].Shape[len(s.fn.Results[0].Shape)-2], s.fn.Results[0].Shape[len(s.fn.Results[0].Shape)-1]
 	q, k, v, sum := s.args[0], s.args[1], s.args[2], sumIn(ir.F32)
 	scores, terms := make([]float64, keys), make([]float64, max(keys, head))
 	for i := range sequence {
@@ -84,15 +85,15 @@ func attend(s *subject, sequence, head, keys int, kept ir.FloatType) (out []floa
 func TestErrorsAreCarriedThroughAttention(t *testing.T) {
 	const sequence, head = 96, 16
 	s := newSubject(t, attention("f32", sequence, head), nil)
-	s.expect(t, "f32", true, attend(s, sequence, head, sequence, ir.F32))
-	s.expect(t, "a dropped key", false, attend(s, sequence, head, sequence-1, ir.F32))
-	s.expect(t, "f16 intermediates in an f32 function", false, attend(s, sequence, head, sequence, ir.F16))
+	s.expect(t, "f32", true, attend(s, sequence, ir.F32))
+	s.expect(t, "a dropped key", false, attend(s, sequence-1, ir.F32))
+	s.expect(t, "f16 intermediates in an f32 function", false, attend(s, sequence, ir.F16))
 
 	s = newSubject(t, attention("f16", sequence, head), nil)
-	s.expect(t, "rounded intermediates", true, attend(s, sequence, head, sequence, ir.F16))
-	s.expect(t, "fused intermediates", true, attend(s, sequence, head, sequence, ir.F32))
-	s.expect(t, "a dropped key", false, attend(s, sequence, head, sequence-1, ir.F16))
-	s.expect(t, "bf16 intermediates in an f16 function", false, attend(s, sequence, head, sequence, ir.BF16))
+	s.expect(t, "rounded intermediates", true, attend(s, sequence, ir.F16))
+	s.expect(t, "fused intermediates", true, attend(s, sequence, ir.F32))
+	s.expect(t, "a dropped key", false, attend(s, sequence-1, ir.F16))
+	s.expect(t, "bf16 intermediates in an f16 function", false, attend(s, sequence, ir.BF16))
 }
 
 func TestHandWrittenLinalg(t *testing.T) {

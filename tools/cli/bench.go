@@ -78,7 +78,7 @@ func (t *timingFlags) fromDevice(ctx context.Context, c *console, out *sheet.She
 	}
 	defer s.close()
 	out.Begin(s.method(), s.names())
-	return cmp.Or(s.measure(ctx, len(s.problems), out.Add), s.failures.err())
+	return cmp.Or(s.measure(ctx, len(s.problems), out.Add), s.verdict())
 }
 
 func (t *timingFlags) fromSaved(c *console, out *sheet.Sheet) error {

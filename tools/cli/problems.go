@@ -177,7 +177,8 @@ func (f *failures) note(name string, err error) error {
 	return f.stdout.err
 }
 
-func (f *failures) err() error {
+// verdict returns an error if any problem has failed.
+func (f *failures) verdict() error {
 	if f.count > 0 {
 		return fmt.Errorf("%d of %d problems failed", f.count, f.of)
 	}

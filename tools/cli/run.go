@@ -41,7 +41,7 @@ func run(ctx context.Context, c *console, args []string) error {
 	r.outputs = repeated(flags, "output", "a .npy `file` for each result, in order (default: print the first elements)")
 	flags.BoolVar(&r.report, "report", false, "describe the AMD kernels; on sim, with the bytes that they moved and their bank conflicts")
 	all.section("Verification").BoolVar(&r.verify, "verify", false, "compare the results with the float64 interpreter, and print [1 1 1] for each that is right")
-	r.checkFlags.define(all)
+	r.define(all)
 	plans.define(all)
 	ignoreRunnerFlags(all.FlagSet)
 	if err := problems.parse(c, all, args); err != nil {
@@ -80,7 +80,7 @@ func run(ctx context.Context, c *console, args []string) error {
 			return err
 		}
 	}
-	return failed.err()
+	return failed.verdict()
 }
 
 func (r *runner) run(ctx context.Context, p tune.Problem, label string) error {

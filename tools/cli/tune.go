@@ -30,5 +30,5 @@ func tuneProblems(ctx context.Context, c *console, args []string) error {
 	err = s.measure(ctx, len(s.problems), func(name string, o tune.Outcome) {
 		c.printf("%-*s %11s %11.2f %7s %6d  %s\n", width, name, sheet.Known("%.2f", o.Untuned), o.Microseconds, sheet.Known("%.2fx", o.Untuned/o.Microseconds), o.Tried, o.Plan)
 	})
-	return cmp.Or(err, s.failures.err())
+	return cmp.Or(err, s.verdict())
 }
