@@ -2,8 +2,9 @@ package ir
 
 // Verify checks op and all that it holds: counts, terminators, dominance,
 // symbols, and each op's own rules. It returns the first fault as a *Diagnostic.
+// References into a symbol table around op are left to the verifying of that table.
 func Verify(op *Op) error {
-	v := verifier{root: op, defined: map[*Op]struct{}{}}
+	v := verifier{root: op, defined: map[*Op]struct{}{}, dominance: dominance{}}
 	if err := v.op(op); err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (v *verifier) op(op *Op) error {
 			return op.Locate(err)
 		}
 	}
-	if user, ok := view.(SymbolUser); ok {
+	if user, ok := view.(SymbolUser); ok && v.holdsTableOf(op) {
 		v.symbolUsers = append(v.symbolUsers, user)
 	}
 	if op.Has(SymbolTable) {
@@ -47,6 +48,13 @@ func (v *verifier) op(op *Op) error {
 		}
 	}
 	return v.regions(op)
+}
+
+func (v *verifier) holdsTableOf(op *Op) bool {
+	for op != v.root && !op.Has(SymbolTable) {
+		op = op.Parent()
+	}
+	return op.Has(SymbolTable) || op.Parent() == nil
 }
 
 func (v *verifier) regions(op *Op) error {
@@ -114,6 +122,11 @@ func verifyStructure(op *Op) error {
 	}
 	if op.next != nil && (op.Has(Terminator) || len(op.successors) > 0) {
 		return op.Errorf("must be the last op of its block")
+	}
+	for _, target := range op.successors {
+		if op.Parent() != nil && (target.region != op.block.region || target == target.region.Entry()) {
+			return op.Errorf("can branch only to a block of its own region, other than the first")
+		}
 	}
 	for i, r := range op.regions {
 		if op.Has(SingleBlock) && len(r.blocks) > 1 {

@@ -26,6 +26,7 @@ type Canonicalize struct {
 func (Canonicalize) Info() Info {
 	return Info{
 		Name:    "canonicalize",
+		Title:   "Canonicalizer",
 		Summary: "Fold constants, simplify ops and remove dead ones",
 		Doc:     "Applies each op's own simplifications until none is left. Equal constants merge, and move to the start of their function.",
 	}

@@ -15,6 +15,7 @@ type CSE struct{}
 func (CSE) Info() Info {
 	return Info{
 		Name:    "cse",
+		Title:   "CSE",
 		Summary: "Eliminate common subexpressions",
 		Doc:     "Ops with regions merge when their regions are equal too. Dead ops are removed. Reads of memory are never merged.",
 	}

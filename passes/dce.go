@@ -12,7 +12,7 @@ type DCE struct{}
 
 // Info implements Pass.
 func (DCE) Info() Info {
-	return Info{Name: "dce", Summary: "Remove ops that have no effect and no use"}
+	return Info{Name: "dce", Title: "DCE", Summary: "Remove ops that have no effect and no use"}
 }
 
 // Run implements Pass.

@@ -20,6 +20,7 @@ type Pass interface {
 // Info is what the tools and the pass reference say of a pass.
 type Info struct {
 	Name    string // its flag, without dashes
+	Title   string // optional, for dumps and timings; by default Name in camel case
 	Summary string // one line
 	Doc     string // optional paragraphs
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/convir/convir/ir/nearest"
 )
 
-// MaxPipelineDepth limits the nesting in a pipeline's text.
-const MaxPipelineDepth = 64
+// maxPipelineDepth limits the nesting in a pipeline's text.
+const maxPipelineDepth = 64
 
-// AnyOp, in the place of an op's name, stands for every op that is isolated from above.
-const AnyOp = "any"
+// anyOp, in the place of an op's name, stands for every op that is isolated from above.
+const anyOp = "any"
 
 // Pipeline is passes in order. It is a pass itself.
 type Pipeline []Pass
@@ -54,7 +54,7 @@ func spell(pass Pass) string {
 
 // Nested is a pass that runs a pipeline on each op of one kind directly inside its own op.
 type Nested struct {
-	On     string // such as "func.func", or AnyOp
+	On     string // such as "func.func", or "any" for every op that is isolated from above
 	Passes Pipeline
 }
 
@@ -66,7 +66,7 @@ func (n Nested) Run(ctx context.Context, op *ir.Op) error { return Manager{}.Run
 
 func (n Nested) String() string { return n.On + "(" + n.Passes.String() + ")" }
 
-// ParsePipeline reads passes with commas between, as in "cse,func.func(canonicalize{max-iterations=2})".
+// ParsePipeline reads passes with commas between, as in "func.func(cse),linalg-to-gpu{arch=gfx942}".
 // An outer "builtin.module(...)" around all of them names the op that the pipeline is run on, and is dropped.
 func ParsePipeline(text string, known []Pass) (Pipeline, error) {
 	p := pipelineParser{rest: text, known: known}
@@ -78,7 +78,7 @@ func ParsePipeline(text string, known []Pass) (Pipeline, error) {
 		return nil, fmt.Errorf("column %d of the pipeline: %w", len(text)-len(p.rest)+1, err)
 	}
 	if len(pipeline) == 1 {
-		if root, ok := pipeline[0].(Nested); ok && (root.On == ir.ModuleOp.Name || root.On == AnyOp) {
+		if root, ok := pipeline[0].(Nested); ok && (root.On == ir.ModuleOp.Name || root.On == anyOp) {
 			return root.Passes, nil
 		}
 	}
@@ -98,8 +98,8 @@ func (p *pipelineParser) accept(punctuation string) (found bool) {
 }
 
 func (p *pipelineParser) list(depth int) (pipeline Pipeline, err error) {
-	if depth > MaxPipelineDepth {
-		return nil, fmt.Errorf("nesting is deeper than the limit of %d levels", MaxPipelineDepth)
+	if depth > maxPipelineDepth {
+		return nil, fmt.Errorf("nesting is deeper than the limit of %d levels", maxPipelineDepth)
 	}
 	if p.accept(""); p.rest == "" || p.rest[0] == ')' {
 		return nil, nil

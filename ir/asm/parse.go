@@ -22,11 +22,11 @@ type parser struct {
 	opDefs            map[string]*ir.OpDef
 	typeDefs          map[string]ir.TypeDef
 
-	types             map[string]measured[ir.Type]
-	shortTypes        map[string]map[string]measured[ir.Type] // by the name that they dropped
-	dicts             map[string]measured[ir.DictAttr]
-	aliases           map[string]measured[ir.Attr]
-	expanded, deepest int
+	types                     map[string]measured[ir.Type]
+	shortTypes                map[string]map[string]measured[ir.Type] // by the name that they dropped
+	dicts                     map[string]measured[ir.DictAttr]
+	aliases                   map[string]measured[ir.Attr]
+	tokens, expanded, deepest int // so far, for the limits
 
 	files           map[string]*ir.Source
 	locationAliases map[string]ir.Location

@@ -130,6 +130,7 @@ func (r *affineReader) factor() weighed {
 		return e
 	}
 	t := r.next()
+	r.p.count(t.start, 1)
 	if r.operands++; r.operands > maxAffineOperands {
 		r.failf(t.start, "an affine expression may have at most %d operands", maxAffineOperands)
 	}

@@ -12,6 +12,7 @@ func (r *reader) attr() ir.Attr { return r.attrOfType(nil) }
 
 // attrOfType reads an attribute. If that is a number or dense<...> without a type, it gets implied.
 func (r *reader) attrOfType(implied ir.Type) ir.Attr {
+	r.p.count(r.pos, 1)
 	switch c := r.skipSpace(); {
 	case c == '-' || isDigit(c):
 		return r.numberAttr(implied)
@@ -56,6 +57,7 @@ func (r *reader) dict(braces span) ir.DictAttr {
 				r.failExpected(body.pos, "',' or '}'")
 			}
 			key := body.next()
+			r.p.count(key.start, 1)
 			name := r.name(key.kind, key.span, "an attribute's name")
 			if attrs[name] != nil {
 				r.failf(key.start, "duplicate key '%s' in dictionary attribute", name)
@@ -83,6 +85,7 @@ func (r *reader) symbol() ir.SymbolAttr {
 	var path []string
 	for len(path) == 0 || r.accept("::") {
 		t := r.expectToken(tokenSymbol, "a symbol name")
+		r.checkDepth(t.start, len(path))
 		if t.start++; r.text[t.start] == '"' {
 			path = append(path, r.unquote(t.span))
 		} else {
@@ -138,7 +141,10 @@ func (r *reader) strided() ir.StridedAttr {
 	}
 	var strides []int
 	r.expect("[")
-	r.list("]", func() { strides = append(strides, size()) })
+	r.list("]", func() {
+		strides = append(strides, size())
+		r.checkRank(r.pos, len(strides))
+	})
 	if !r.accept(",") {
 		return ir.Strided(0, strides...)
 	}

@@ -100,6 +100,7 @@ func (r *reader) denseArray() ir.DenseArrayAttr {
 	}
 	var values []ir.Scalar
 	for more := r.accept(":"); more; more = r.accept(",") {
+		r.p.count(r.pos, 1)
 		values = append(values, r.scalar(r.literal(), elem))
 	}
 	return ir.DenseArray(elem, values...)
@@ -117,6 +118,7 @@ func (r *reader) dense(at int, t ir.Type) ir.DenseAttr {
 	case r.at(0) == '"':
 		values = r.hexElements(shaped.Elem(), count)
 	case r.at(0) == '[':
+		r.checkLiteral(at, count)
 		values = r.nestedElements(nil, shaped, shaped.Shape())
 	default:
 		values = []ir.Scalar{r.scalar(r.literal(), shaped.Elem())}[:min(count, 1)]
@@ -134,8 +136,13 @@ func (r *reader) nestedElements(values []ir.Scalar, t ir.Shaped, shape []int) []
 	}
 	at, count := r.pos, 0
 	r.expect("[")
-	r.list("]", func() { values, count = r.nestedElements(values, t, shape[1:]), count+1 })
-	if count != shape[0] {
+	r.list("]", func() {
+		if count++; count > shape[0] {
+			r.failf(at, "this list has more than the %d elements that %v needs", shape[0], t)
+		}
+		values = r.nestedElements(values, t, shape[1:])
+	})
+	if count < shape[0] {
 		r.failf(at, "this list has %d elements, but %v needs %d", count, t, shape[0])
 	}
 	return values
@@ -150,6 +157,9 @@ func (r *reader) hexElements(elem ir.Type, count int) []ir.Scalar {
 		r.failf(t.start, `expected pairs of hexadecimal digits after "0x`)
 	}
 	size := ir.Bytes(elem)
+	if len(data) != size {
+		r.checkLiteral(t.start, count)
+	}
 	switch {
 	case ir.Bits(elem) == 1 && len(data) == affine.CeilDiv(count, 8):
 		values := make([]ir.Scalar, count) // packed eight to a byte

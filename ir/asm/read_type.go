@@ -9,6 +9,7 @@ import (
 )
 
 func (r *reader) typ() ir.Type {
+	r.p.count(r.pos, 1)
 	if r.accept("(") {
 		inputs := r.typeList()
 		if r.expect("->"); r.accept("(") {

@@ -49,6 +49,7 @@ func (p *regionParser) statements(text span) {
 		if err := p.read(&s, w); err != nil {
 			p.failSyntax(err, previous, attempt{s.grammar, span{s.head.end, text.end}})
 		}
+		p.count(s.head.start, w.taken)
 		*r = Resolver{Def: s.def, Loc: p.locate(s.head.start), p: p, head: s.head.span, tokens: s.tokens}
 		if s.syntax.Resolve(r); s.def != nil {
 			p.addOp(r.op(), &s)
@@ -90,6 +91,7 @@ func (s *statement) readResults(w *window) *syntaxError {
 		return nil
 	}
 	for len(s.results) == 0 || w.accept(",") {
+		w.checkOpTokens(w.taken)
 		if w.peek(0).kind != tokenValue {
 			return w.expected("an SSA value")
 		}

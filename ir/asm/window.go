@@ -94,8 +94,7 @@ func (w *window) match(parse parseFunc) (match, *syntaxError) {
 			return match{}, w.explain(err)
 		case enough:
 			return match{syntax, tokens.Cursor()}, nil
-		case size >= maxOpTokens:
-			w.failf(w.peek(0).start, "this op has more than the limit of %d tokens", maxOpTokens)
 		}
+		w.checkOpTokens(size)
 	}
 }

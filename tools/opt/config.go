@@ -25,8 +25,9 @@ type config struct {
 	pipeline      passes.Pipeline
 	before, after selection
 
-	split, verifyDiagnostics, verifyEach, verifyRoundTrip bool
-	onlyChanged, moduleScope, timing, dumpPipeline        bool
+	split, verifyDiagnostics, onlyExpected         bool
+	verifyEach, verifyRoundTrip                    bool
+	onlyChanged, moduleScope, timing, dumpPipeline bool
 }
 
 // selection is the passes around which IR is dumped.
@@ -78,7 +79,13 @@ func (c *config) addFlags(flags *flag.FlagSet) {
 	flags.StringVar(&c.output, "o", "", "write to this `file`, and only if all went well")
 	flags.BoolVar(&c.parse.AllowUnregistered, "allow-unregistered-dialect", false, "accept ops, types and attributes of unknown dialects")
 	flags.BoolVar(&c.split, "split-input-file", false, "treat each part between lines of '"+asm.SplitMarker+"' as a file")
-	flags.BoolVar(&c.verifyDiagnostics, "verify-diagnostics", false, "check diagnostics against the input's expected-* comments")
+	flags.BoolFunc("verify-diagnostics", "check diagnostics against expected-* comments; =only-expected lets others pass", func(mode string) error {
+		if !slices.Contains([]string{"true", "all", "only-expected"}, mode) {
+			return errors.New("must be 'all' or 'only-expected'")
+		}
+		c.verifyDiagnostics, c.onlyExpected = true, mode == "only-expected"
+		return nil
+	})
 	flags.BoolVar(&c.verifyEach, "verify-each", true, "verify the IR after each pass")
 	flags.BoolVar(&c.verifyRoundTrip, "verify-roundtrip", false, "check that the result reads back the same from both forms")
 	flags.BoolVar(&c.dumpPipeline, "dump-pass-pipeline", false, "print the pipeline before it runs")

@@ -2,9 +2,9 @@ package opt
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -37,11 +37,32 @@ func (d *dumper) afterPass(pass passes.Pass, op *ir.Op) {
 }
 
 func (d *dumper) dump(when string, pass passes.Pass, op *ir.Op) {
+	heading, options := fmt.Sprintf("%s %s (%s)", when, title(pass), pass.Info().Name), d.print
 	if d.moduleScope {
-		op = d.module.Op
+		heading += fmt.Sprintf(" ('%s' operation", op.Name())
+		if name := op.TextAttr(ir.SymbolName); name != "" {
+			heading += ": " + ir.Symbol(name).String()
+		}
+		heading, op = heading+")", d.module.Op
 	}
-	goName := reflect.Indirect(reflect.ValueOf(pass)).Type().Name()
-	fmt.Fprintf(d.stderr, "// -----// IR Dump %s %s (%s) //----- //\n%s\n", when, goName, pass.Info().Name, render(op, d.print))
+	options.NoAliases = options.NoAliases || op != d.module.Op
+	fmt.Fprintf(d.stderr, "// -----// IR Dump %s //----- //\n%s%s\n", heading, render(op, options), ending(options))
+}
+
+// ending is the empty line that mlir-opt puts after a whole file.
+func ending(options asm.PrintOptions) string {
+	if options.NoAliases {
+		return ""
+	}
+	return "\n"
+}
+
+func title(pass passes.Pass) string {
+	var camel string
+	for word := range strings.FieldsFuncSeq(pass.Info().Name, func(c rune) bool { return c == '-' }) {
+		camel += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return cmp.Or(pass.Info().Title, camel)
 }
 
 // stopwatch sums time by step, in the order that steps first ran.

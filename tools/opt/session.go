@@ -81,7 +81,7 @@ func (s *session) processParts(ctx context.Context, parts iter.Seq2[ir.Module, e
 func (s *session) transform(ctx context.Context, module ir.Module, out io.Writer) error {
 	d := dumper{session: s, module: module}
 	manager := passes.Manager{SkipVerify: !s.verifyEach, Before: d.beforePass, After: d.afterPass,
-		Timed: func(pass passes.Pass, took time.Duration) { s.clock.add(pass.Info().Name, took) }}
+		Timed: func(pass passes.Pass, took time.Duration) { s.clock.add(title(pass), took) }}
 	if err := manager.Run(ctx, module.Op, s.pipeline); err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (s *session) transform(ctx context.Context, module ir.Module, out io.Writer
 	if err := asm.Print(out, module.Op, options); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, "\n")
+	_, err := io.WriteString(out, ending(options))
 	return err
 }
 
@@ -127,7 +127,7 @@ func (s *session) report(d *ir.Diagnostic) {
 	switch {
 	case s.expected == nil:
 		s.show(d)
-	case !s.expected.meet(d):
+	case !s.expected.meet(d) && !s.onlyExpected:
 		s.show(d.Loc.Errorf("unexpected %s: %s", d.Severity, d.Message))
 	}
 }
