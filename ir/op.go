@@ -149,6 +149,14 @@ func (op *Op) Parent() *Op {
 	return op.block.Parent()
 }
 
+// Holds reports whether other is op or lies within it.
+func (op *Op) Holds(other *Op) bool {
+	for other != nil && other != op {
+		other = other.Parent()
+	}
+	return other == op
+}
+
 // Next returns the op after this one in its block, or nil.
 func (op *Op) Next() *Op { return op.next }
 

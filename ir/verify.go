@@ -94,6 +94,9 @@ func (v *verifier) operand(op *Op, i int) error {
 			break
 		}
 		if parent := user.Parent(); parent != nil && parent.Has(Isolated) {
+			if parent.Holds(home.Parent()) {
+				break
+			}
 			return op.Errorf("uses a value defined outside the enclosing '%s'", parent.Name())
 		}
 	}

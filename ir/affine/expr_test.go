@@ -1,6 +1,7 @@
 package affine_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -42,7 +43,7 @@ func TestSimplifyingKeepsValuesAndRanges(t *testing.T) {
 		eval := e.Compile()
 		lo, hi, _ := e.Range()
 		for range 20 {
-			at := []int{r.IntN(4), r.IntN(6), r.IntN(8)}
+			at := randomPoint(r)
 			if got, want := eval(at, nil), direct(at); got != want || got < lo || got > hi {
 				t.Fatalf("%v at %v is %d, want %d in [%d, %d]", e, at, got, want, lo, hi)
 			}
@@ -69,5 +70,56 @@ func TestMapText(t *testing.T) {
 	const want = "(d0, d1)[s0] -> (d0 * 2 - d1 * 3 - 1, ((d0 + s0) floordiv 4) * 2, -d1, 0)"
 	if m.String() != want {
 		t.Errorf("got %s, want %s", m, want)
+	}
+}
+
+func randomPoint(r *rand.Rand) []int { return []int{r.IntN(4), r.IntN(6), r.IntN(8)} }
+
+func TestSubstitutingIsComposing(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 1000 {
+		outer, _ := draw(r, 1+r.IntN(3))
+		var inner []affine.Expr
+		for _, extent := range extents {
+			e, _ := draw(r, r.IntN(3))
+			inner = append(inner, e.Mod(extent))
+		}
+		composed, at := outer.Substitute(inner), randomPoint(r)
+		between := make([]int, len(inner))
+		for i, e := range inner {
+			between[i] = e.Compile()(at, nil)
+		}
+		if got, want := composed.Compile()(at, nil), outer.Compile()(between, nil); got != want {
+			t.Fatalf("%v of %v is %v, which at %v is %d, not %d", outer, inner, composed, at, got, want)
+		}
+	}
+}
+
+func TestAlignmentsAndCoefficientsHold(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 3000 {
+		e, direct := draw(r, 1+r.IntN(4))
+		at, pos := randomPoint(r), r.IntN(len(extents))
+		value, steps := direct(at), at[pos]
+		if affine.GCD(value, e.Alignment()) != e.Alignment() {
+			t.Fatalf("%v is %d at %v, but claims alignment %d", e, value, at, e.Alignment())
+		}
+		at[pos] = 0
+		if coef, linear := e.Coef(pos); linear && value != direct(at)+coef*steps || !e.Uses(pos) && value != direct(at) {
+			t.Fatalf("%v does not grow by %d with d%d", e, coef, pos)
+		}
+	}
+}
+
+func TestDivisionsRoundAsNamed(t *testing.T) {
+	for n := -20; n <= 20; n++ {
+		for d := 1; d <= 7; d++ {
+			exact := float64(n) / float64(d)
+			floor, ceil := int(math.Floor(exact)), int(math.Ceil(exact))
+			got := []int{affine.FloorDiv(n, d), affine.CeilDiv(n, d), affine.Mod(n, d), affine.Symbol(0).CeilDiv(d).Compile()(nil, []int{n})}
+			if want := []int{floor, ceil, n - floor*d, ceil}; !slices.Equal(got, want) {
+				t.Fatalf("%d by %d gives %v, want %v", n, d, got, want)
+			}
+		}
 	}
 }

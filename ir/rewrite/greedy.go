@@ -17,7 +17,7 @@ func Greedy(ctx context.Context, root *ir.Op, patterns ...Pattern) error {
 		}
 		changed := false
 		for _, op := range slices.Collect(root.Walk())[1:] {
-			if !isInside(op, root) {
+			if !root.Holds(op) {
 				continue // erased earlier in this sweep
 			}
 			applied, _, err := (&Rewriter{Builder: ir.Before(op), op: op}).try(patterns)
@@ -31,11 +31,4 @@ func Greedy(ctx context.Context, root *ir.Op, patterns ...Pattern) error {
 		}
 	}
 	return root.Errorf("still changes after %d sweeps: some patterns undo each other", maxSweeps)
-}
-
-func isInside(op, root *ir.Op) bool {
-	for op != nil && op != root {
-		op = op.Parent()
-	}
-	return op == root
 }
