@@ -1,0 +1,3 @@
+module example.com/toy-opt
+
+go 1.26.8
