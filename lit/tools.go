@@ -72,7 +72,10 @@ func (tools Tools) runCommand(ctx context.Context, c command, input []byte) (out
 		stderr = stdout
 	}
 	if code := tool(ctx, c.words[1:], bytes.NewReader(input), stdout, stderr); code < 0 || negated != (code > 0) {
-		return nil, fmt.Errorf("%s exited with %d\n%s", c.words[0], code, stderr)
+		if stderr != stdout {
+			stdout.Write(stderr.Bytes())
+		}
+		return nil, fmt.Errorf("%s exited with %d\n%s", c.words[0], code, stdout)
 	}
 	for operator, stream := range map[string]*bytes.Buffer{">": stdout, "2>": stderr} {
 		if path, ok := c.redirects[operator]; ok {
