@@ -25,6 +25,8 @@ type Points struct {
 	// At has an index for each loop. Element(Width) may appear in them.
 	At    []affine.Expr
 	Width int
+	// Only has further bounds under which Finish stores.
+	Only []fuse.Bound
 }
 
 // inside returns the bounds under which the points lie within the loops that matter.
@@ -76,7 +78,7 @@ func (k *Builder) Finish(p Points, carried ...*ir.Value) {
 		values[i] = e.eval(p.Place(s.Value), nil)
 	}
 	for i, s := range p.Task.Stores {
-		bounds := p.inside(func(int) bool { return true })
+		bounds := append(p.inside(func(int) bool { return true }), p.Only...)
 		for _, b := range s.Bounds {
 			bounds = append(bounds, fuse.Bound{Index: b.Index.Substitute(p.At), Size: b.Size})
 		}

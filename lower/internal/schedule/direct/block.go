@@ -3,6 +3,7 @@ package direct
 import (
 	"fmt"
 
+	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
@@ -35,6 +36,14 @@ func (b block) columns() int { return affine.CeilDiv(b.vectors(), b.lanes) }
 
 // rows returns how many blocks it takes to cover the tiles.
 func (b block) rows() int { return affine.CeilDiv(b.tiles(), b.slots) }
+
+// piece returns the bytes of each pixel that a block reads, or 0 if it reads whole pixels or rows.
+func (b block) piece() int {
+	if b.columns() == 1 || !b.isChannelsLast() {
+		return 0
+	}
+	return b.lanes * b.vector * ir.Bytes(b.Elem())
+}
 
 // firstWave returns the tiles of the first threads.
 func (b block) firstWave() cursor {

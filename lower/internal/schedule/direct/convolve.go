@@ -83,11 +83,11 @@ func (v *convolver) convolve(k *kernel.Builder, start cursor, stores []fuse.Boun
 		return carried
 	}
 	finish := func(step affine.Expr, sums []*ir.Value) []*ir.Value {
-		k.If(stores, func() {
-			for _, r := range v.stores {
-				k.Finish(start.after(step).pixels(r), k.Concat(sums[flat(r.first, open):][:r.length]...))
-			}
-		})
+		for _, r := range v.stores {
+			points := start.after(step).pixels(r)
+			points.Only = stores
+			k.Finish(points, k.Concat(sums[flat(r.first, open):][:r.length]...))
+		}
 		return keep(sums, done)
 	}
 
@@ -98,6 +98,7 @@ func (v *convolver) convolve(k *kernel.Builder, start cursor, stores []fuse.Boun
 		next := cells
 		if v.busy > 1 {
 			next = start.after(k.Min(step.Plus(1), v.busy-1)).load(k, v.step)
+			k.KeepOrder()
 		}
 		add(sums, v.step, cells)
 		return slices.Concat(next, finish(step, sums))
@@ -109,14 +110,14 @@ func (v *convolver) convolve(k *kernel.Builder, start cursor, stores []fuse.Boun
 
 // registers estimates what a thread needs: the filter, sums, cells on their way, and addresses.
 func (v *convolver) registers() int {
-	return v.vector*(v.window().Len()+affine.Product(v.open())) + 2*v.words(v.step) + spareRegisters
+	return v.vector*(v.window().Len()+affine.Product(v.open())) + 7*v.words(v.step)/4 + spareRegisters
 }
 
 // traffic estimates the accesses of a wave, from a sample of each kind.
 func (v *convolver) traffic(wave cursor, image, result memoryKind) (loads, stores traffic) {
 	written := v.Task.Stores[0]
 	stores = result(v.Target, written.Buffer, written.Offset.Substitute(wave.pixels(v.stores[0]).At), v.vector*v.stores[0].length)
-	return wave.cellTraffic(v.step, image).times(len(v.leadIn) + v.busy*len(v.step)), stores.times(v.steps * len(v.stores))
+	return wave.cellTraffic(v.step, image, len(v.leadIn)+v.busy*len(v.step)), stores.times(v.steps * len(v.stores))
 }
 
 // instructions estimates what a thread issues.

@@ -98,6 +98,7 @@ func (l *correlator) correlate(k *kernel.Builder, start cursor, sums []*ir.Value
 		next := loaded
 		if l.steps > 1 {
 			next = load(start.after(k.Min(step.Plus(1), l.steps-1)))
+			k.KeepOrder()
 		}
 		for i := range cells {
 			cells[i].value = shared[i]
@@ -198,11 +199,12 @@ func (l *correlator) seconds() float64 {
 	}
 	wave, rounds := l.firstWave(), affine.CeilDiv(l.rows(), l.split)
 	gradient := wave.loadTraffic(wave.pixels(l.gradient[0]).Place(l.other), l.gradient[0], inGlobal)
-	tile := wave.cellTraffic(l.step, inGlobal).times(len(l.leadIn) + l.steps*len(l.step)).plus(gradient.times(l.steps * len(l.gradient)))
+	tile := wave.cellTraffic(l.step, inGlobal, len(l.leadIn)+l.steps*len(l.step)).plus(gradient.times(l.steps * len(l.gradient)))
 	return l.SplitSeconds(l.split) + l.footprint().seconds(l.Problem, effort{
 		instructions: rounds*(perTile+l.loadInstructions(l.leadIn)+l.steps*step) + perSum*(l.vector*l.window().Len()+l.slots),
 		trips:        rounds * l.steps,
 		traffic:      tile.times(rounds),
+		piece:        l.piece(),
 	})
 }
 
@@ -224,6 +226,6 @@ func proposeCorrelations(p *schedule.Problem) iter.Seq[schedule.Plan] {
 // evenSplit returns into how many parts to cut so many steps, so that the blocks of all parts just fill the chip.
 func evenSplit(steps int, onePart footprint) int {
 	const maxParts = 1024
-	parts := min(max(onePart.target.Units*onePart.resident()/onePart.blocks, 1), maxParts)
+	parts := min(max(onePart.target.Units*onePart.room()/onePart.blocks, 1), maxParts)
 	return affine.CeilDiv(steps, affine.CeilDiv(steps, parts))
 }

@@ -151,13 +151,16 @@ func (l *bundler) seconds() float64 {
 	}
 	staged := streamed((l.imageSlab.bytes() + l.gradientSlab.bytes()) / waves)
 	staged.passes += passes + l.loads()
-	// A request to the cache costs as much for a part of a line as for half of it.
-	staged.sectors *= affine.CeilDiv(lineBytes/2, l.imageSlab.line*ir.Bytes(l.Elem()))
+	piece := 0
+	if l.columns() > 1 {
+		piece = l.imageSlab.line * ir.Bytes(l.Elem())
+	}
 	sums := l.waveTaps() * l.plan.Rows * side / l.Target.Wave
 	return l.SplitSeconds(l.plan.Split) + f.seconds(l.Problem, effort{
 		instructions: rounds*(perTile+perLoad*l.loads()+reads+2*products) + perStore*sums,
 		trips:        1 + rounds/max(l.plan.Stages-1, 1),
 		traffic:      staged.times(rounds),
+		piece:        piece,
 		matrix:       float64(rounds*products*2*l.in.M*l.in.N*l.in.K) / schedule.Rate(l.Target, l.in),
 	})
 }

@@ -22,30 +22,42 @@ func (f filterTable) bytes() int {
 	return affine.RoundUp(f.len()*ir.Bytes(f.Sum()), kernel.BaseAlignment)
 }
 
-// loads returns how many elements each of so many threads brings.
+// bringers returns how many of a block's threads fill the table. If they are whole windows, each keeps to one tap.
+func (f filterTable) bringers(threads int) int {
+	if window := f.window().Len(); window <= threads {
+		return threads / window * window
+	}
+	return threads
+}
+
+// loads returns how many elements each of them brings.
 func (f filterTable) loads(threads int) int {
-	return affine.CeilDiv(f.vectors*f.vector*f.window().Len(), threads)
+	return affine.CeilDiv(f.vectors*f.vector*f.window().Len(), f.bringers(threads))
 }
 
 func (f filterTable) instructions(threads int) int {
-	const perLoad = 12
+	const perLoad = 6
 	return perLoad * f.loads(threads)
 }
 
 // fill has the block write the table, at the start of shared memory. Its channels count from first.
 func (f filterTable) fill(k *kernel.Builder, first affine.Expr) {
 	window, table := f.window(), k.Shared(f.Sum(), f.len(), 0)
-	var stores []func()
-	for i := range f.loads(k.Threads()) {
-		element := k.ThreadID().Plus(i * k.Threads())
-		column, tap := element.FloorDiv(window.Len()), element.Mod(window.Len())
-		value := k.Eval(f.Points(window.Spread(f.channels.Spread(f.Origin(), first.Add(column)), tap), 1).Place(f.other), 1)
-		stores = append(stores, func() {
-			k.Store(table, tap.Mul(f.pitch()).Add(column), k.Convert(value, f.Sum()), kernel.Below(column, f.vectors*f.vector)...)
-		})
+	bringers := f.bringers(k.Threads())
+	thread, values := k.Min(k.ThreadID(), bringers-1), make([]*ir.Value, f.loads(k.Threads()))
+	place := func(i int) (column, tap affine.Expr) {
+		element := thread.Plus(i * bringers)
+		return element.FloorDiv(window.Len()), element.Mod(window.Len())
 	}
-	for _, store := range stores {
-		store()
+	for i := range values {
+		column, tap := place(i)
+		at := window.Spread(f.channels.Spread(f.Origin(), first.Add(column)), k.Opaque(tap))
+		values[i] = k.Eval(f.Points(at, 1).Place(f.other), 1)
+	}
+	for i, value := range values {
+		column, tap := place(i)
+		mine := append(kernel.Below(column, f.vectors*f.vector), kernel.Below(k.ThreadID(), bringers)...)
+		k.Store(table, tap.Mul(f.pitch()).Add(column), k.Convert(value, f.Sum()), mine...)
 	}
 }
 

@@ -25,7 +25,7 @@ func (a axis) inPhase() int { return affine.CeilDiv(a.pixels, a.dilation) }
 // tilings yields the tiles worth trying.
 func (s *stencil) tilings() iter.Seq[*tiling] {
 	last, widest := len(s.axes)-1, s.Target.VectorBytes/ir.Bytes(s.Elem())
-	vectors, heights, widths := []int{1}, []int{1}, evenCuts(s.axes[last].inPhase(), 2, 4, 8, 14)
+	vectors, heights, widths := []int{1}, []int{1}, evenCuts(s.axes[last].inPhase(), 2, 4, 7, 8, 14)
 	if s.isChannelsLast() {
 		vectors = slices.DeleteFunc([]int{1, 2, 4, 8}, func(v int) bool { return v > widest })
 	} else {
@@ -46,7 +46,7 @@ func (s *stencil) tilings() iter.Seq[*tiling] {
 				continue
 			}
 			all := affine.CeilDiv(s.axes[single.slide].inPhase(), single.tile[single.slide])
-			for _, steps := range evenCuts(all, 1, 4, 8, 16, 32, 64) {
+			for _, steps := range evenCuts(all, 1, 2, 4, 8, 16, 32, 64) {
 				if t, err := newTiling(s, sizes[0], sizes[1], sizes[2], steps); err == nil && !yield(t) {
 					return
 				}
@@ -60,10 +60,10 @@ func (t *tiling) blocks() []block {
 	widths := []int{1}
 	if t.isChannelsLast() {
 		line := lineBytes / (t.vector * ir.Bytes(t.Elem()))
-		widths = evenCuts(t.vectors(), line/2, line, 2*line, 64)
+		widths = evenCuts(t.vectors(), line/2, line, 2*line, 64, 128)
 	}
 	var blocks []block
-	for sizes := range combinations([][]int{widths, {128, 256}}) {
+	for sizes := range combinations([][]int{widths, {128, 256, 384}}) {
 		blocks = append(blocks, block{t, sizes[0], min(max(sizes[1]/sizes[0], 1), t.tiles())})
 	}
 	return blocks

@@ -73,7 +73,9 @@ func (c slidePlan) Estimate(p *schedule.Problem) (float64, error) { return estim
 func (l *slider) seconds() float64 {
 	f := l.footprint()
 	loads, stores := l.traffic(l.block.firstWave(), inGlobal, inGlobal)
-	return f.seconds(l.Problem, effort{instructions: l.instructions() + l.filter.instructions(f.threads), trips: l.busy + 1, traffic: loads.plus(stores)})
+	return f.seconds(l.Problem, effort{
+		instructions: l.instructions() + l.filter.instructions(f.threads), trips: l.busy + 1, traffic: loads.plus(stores), piece: l.block.piece(),
+	})
 }
 
 func proposeSlides(p *schedule.Problem) iter.Seq[schedule.Plan] {

@@ -61,13 +61,17 @@ func touched(t target.Target, b *fuse.Buffer, offset affine.Expr, n, unitBytes i
 	return slices.Compact(units)
 }
 
-// cellTraffic returns the cost of one typical load among runs.
-func (c cursor) cellTraffic(runs []run, kind memoryKind) traffic {
+// cellTraffic returns the cost of n loads like those of runs.
+func (c cursor) cellTraffic(runs []run, kind memoryKind, n int) traffic {
 	if len(runs) == 0 {
 		return traffic{}
 	}
-	typical := runs[len(runs)/2]
-	return c.loadTraffic(c.cells(typical), typical, kind)
+	typical, last := runs[len(runs)/2], len(c.axes)-1
+	all := c.loadTraffic(c.cells(typical), typical, kind).times(n)
+	if own := c.tile[last] * c.axes[last].stride; last != c.slide && own < c.span(last) {
+		all.sectors = all.sectors * own / c.span(last) // the rest are the next thread's, and in the unit's cache
+	}
+	return all
 }
 
 func (c cursor) loadTraffic(f fuse.Formula, r run, kind memoryKind) traffic {
