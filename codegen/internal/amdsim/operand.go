@@ -122,7 +122,7 @@ func (o operand) word(i int) operand {
 	case o.isRegister():
 		o.index, o.count = o.index+min(i, o.count-1), 1
 	case i > 0:
-		return operand{}
+		return operand{neg: o.neg}
 	}
 	return o
 }

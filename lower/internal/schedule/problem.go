@@ -31,7 +31,7 @@ type Problem struct {
 }
 
 type widthQuery struct {
-	task         *fuse.Task
+	nest         intern.List[fuse.Loop]
 	formula      fuse.Formula
 	loops, sizes intern.List[int]
 }
@@ -123,7 +123,8 @@ func (p *Problem) Points(at []affine.Expr, width int) kernel.Points {
 
 // Width returns the widest aligned vector in which f's main load can be read along a group.
 func (p *Problem) Width(f fuse.Formula, along Group) int {
-	query := widthQuery{p.Task, f, intern.Of(along.Loops...), intern.Of(along.Sizes...)}
+	unsplit := p.Task.Loops[:len(p.Task.Loops)-len(p.Splits.Loops)]
+	query := widthQuery{intern.Of(unsplit...), f, intern.Of(along.Loops...), intern.Of(along.Sizes...)}
 	if p.widths[query] == 0 {
 		p.widths[query] = p.findWidth(f, along)
 	}
