@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"github.com/convir/convir/dialects/amdgpu"
+	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/convir"
 	"github.com/convir/convir/dialects/nvgpu"
 	"github.com/convir/convir/ir"
@@ -53,4 +54,13 @@ func Multiply(k *kernel.Builder, in target.Instruction, a, b, acc *ir.Value) *ir
 	return k.MulAdd(
 		k.Pick(a, in.D.Len, func(i int) int { return i / in.B.Len }),
 		k.Pick(b, in.D.Len, func(i int) int { return i % in.B.Len }), acc)
+}
+
+// Accumulates returns a wgmma's flag to add to its sums. Straight-line code should
+// start without it, since ptxas would zero the sums between the instructions, and wait there.
+func Accumulates(k *kernel.Builder, adds bool) *ir.Value {
+	if adds {
+		return k.Once(arith.Int(k.Builder, ir.I1, 1))
+	}
+	return k.Once(arith.Int(k.Builder, ir.I1, 0))
 }

@@ -43,7 +43,7 @@ func recognize(p *schedule.Problem) (*convolution, error) {
 	}
 	c := &convolution{Problem: p}
 	choices := p.Instructions()
-	if c.in = slices.MinFunc(choices, func(a, b target.Instruction) int { return a.M - b.M }); c.in.Family == target.FMA || c.in.Elem != p.Elem() {
+	if c.in = slices.MinFunc(choices, func(a, b target.Instruction) int { return a.M - b.M }); c.in.Family == target.FMA || c.in.Elem != p.Elem() || c.in.K%c.unit() != 0 {
 		return nil, fmt.Errorf("%s has no matrix instruction for %v", p.Target.Name, p.Elem())
 	}
 	var err error
@@ -80,7 +80,7 @@ func isImage(p *schedule.Problem, f fuse.Formula) bool {
 
 func (c *convolution) newAxis(source schedule.Axis, outputs int, isLast bool) axis {
 	taps, dilation := source.Taps(c.Task), source.Dilation
-	if isLast && taps > 1 && c.merged == 1 && c.channels.Len() <= c.unit() && c.in.K >= c.unit() {
+	if isLast && taps > 1 && c.merged == 1 && c.channels.Len() <= c.unit() {
 		c.fold = min(c.unit()/c.channels.Len(), taps)
 		taps, dilation = affine.RoundUp(affine.CeilDiv(taps, c.fold), c.unitsPerStep()), dilation*c.fold
 	}
@@ -94,7 +94,7 @@ func (c *convolution) newAxis(source schedule.Axis, outputs int, isLast bool) ax
 // unit returns the elements in a unit of the patch.
 func (c *convolution) unit() int { return unitBytes / ir.Bytes(c.in.Elem) }
 
-func (c *convolution) unitsPerStep() int { return affine.CeilDiv(c.in.K, c.unit()) }
+func (c *convolution) unitsPerStep() int { return c.in.K / c.unit() }
 
 func (c *convolution) bundles() int { return affine.CeilDiv(c.Batch.Len(), c.merged) }
 

@@ -25,7 +25,7 @@ func (l *layout) lead() int { return affine.Mod(-l.lastSide().source.Pad, l.patc
 // A piece is one vector along the channels. Or it is a vector along the last axis from each
 // channel of a unit, which the thread transposes; neighbours then take different planes, to store to different banks.
 func (l *layout) pieceShape() []int {
-	planes := l.WavesG * l.planes()
+	planes := l.allPlanes()
 	shape := []int{1}
 	for _, s := range l.patch.sides {
 		shape = append(shape, s.stride*s.extent)
@@ -38,8 +38,6 @@ func (l *layout) pieceShape() []int {
 	return append(shape, sideways)
 }
 
-func (l *layout) piecesPerThread() int { return affine.CeilDiv(affine.Product(l.pieceShape()), l.threads()) }
-
 func (l *layout) loadsPerPiece() int {
 	if l.patch.alongChannels {
 		return 1
@@ -51,42 +49,53 @@ func (l *layout) copiesAsync() bool {
 	return l.Target.Has(target.AsyncCopy) && l.patch.alongChannels && l.patch.width*ir.Bytes(l.in.Elem) >= 4
 }
 
-// fetch starts to load the patch of a chunk of channels. The function that it returns completes it in shared memory.
-func (b *block) fetch(chunk affine.Expr) (deposit func()) {
-	k, shape, stage := b.k, b.pieceShape(), b.stageOf(chunk)
+// visit is one of the patches that a block goes through.
+type visit struct {
+	corner []affine.Expr // the tile's first output on each axis
+	chunk  affine.Expr
+	stage  affine.Expr // where it starts in shared memory, in elements
+	exists bounds
+}
+
+// visit returns the n-th patch of the block, which takes all chunks of one tile and then goes on to the next.
+func (b *block) visit(n affine.Expr) visit {
+	k, round := b.k, n.FloorDiv(b.chunks)
+	tile := k.Opaque(round.Mul(b.grid()[1]).Add(b.firstTile))
+	v := visit{
+		chunk: k.Opaque(n.Mod(b.chunks)), stage: k.Opaque(n.Mod(b.stages())).Mul(b.stageBytes() / unitBytes * b.unit()),
+		exists: bounds{}.and(tile, b.tilesN()),
+	}
+	for i, at := range affine.Delinearize(k.Variable(k.Index(tile), b.tilesN()), b.tiling()) {
+		v.corner = append(v.corner, k.Opaque(at).Mul(b.patch.sides[i].tile))
+	}
+	return v
+}
+
+// fetch starts to load a patch. The function that it returns completes it in shared memory.
+func (b *block) fetch(v visit) (deposit func()) {
+	k := b.k
+	if exists := v.exists; b.copiesAsync() && exists != nil {
+		v.exists = nil
+		k.If(exists, func() { b.fetch(v) })
+		return func() {}
+	}
 	var deposits []func()
-	for first := 0; first < affine.Product(shape); first += k.Threads() {
-		piece := k.ThreadID().Plus(first)
-		mine, at := bounds{}.and(piece, affine.Product(shape)), affine.Delinearize(piece, shape)
+	for at, mine := range b.patch.pieces.Points(k) {
 		positions, inner := at[1:len(at)-1], at[len(at)-1]
-		wanted := mine.and(chunk, b.chunks)
-		if b.patch.alongChannels {
-			channel := inner.Mul(b.patch.width)
-			plane, element := channel.FloorDiv(b.unit()), channel.Mod(b.unit())
-			source := b.source(chunk, plane, element.Add(kernel.Element(b.patch.width)), positions, wanted)
-			to := b.place(stage, plane, positions).Add(element)
-			if b.copiesAsync() {
-				k.If(mine, func() { k.CopyView(b.memory, to, source, b.patch.width) })
-				continue
-			}
-			vector := k.Eval(source, b.patch.width)
-			deposits = append(deposits, func() { k.Store(b.memory, to, vector, mine...) })
+		if !b.patch.alongChannels {
+			shape := b.pieceShape()
+			deposits = append(deposits, b.fetchTransposed(v, at[0].Mul(shape[len(shape)-1]).Add(inner), positions, mine))
 			continue
 		}
-		plane, last := at[0].Mul(shape[len(shape)-1]).Add(inner), len(positions)-1
-		along := func(pixel affine.Expr) []affine.Expr {
-			return append(slices.Clone(positions[:last]), positions[last].Mul(b.patch.width).Add(pixel).Plus(-b.lead()))
+		channel := inner.Mul(b.patch.width)
+		plane, element := channel.FloorDiv(b.unit()), channel.Mod(b.unit())
+		source, to := b.source(v, plane, element.Add(kernel.Element(b.patch.width)), positions, nil), b.place(v, plane, positions).Add(element)
+		if b.copiesAsync() {
+			k.If(mine, func() { k.CopyView(b.memory, to, source, b.patch.width) })
+			continue
 		}
-		vectors := make([]*ir.Value, b.unit())
-		for i := range vectors {
-			vectors[i] = k.Eval(b.source(chunk, plane, affine.Const(i), along(kernel.Element(b.patch.width)), wanted), b.patch.width)
-		}
-		deposits = append(deposits, func() {
-			for i := range b.patch.width {
-				at := along(affine.Const(i))
-				k.Store(b.memory, b.place(stage, plane, at), k.Column(vectors, i), mine.and(at[last], b.lastSide().stride*b.lastSide().extent)...)
-			}
-		})
+		vector := k.Eval(fuse.Guarded(mine, source, fuse.Zero(b.Elem())), b.patch.width)
+		deposits = append(deposits, func() { k.Store(b.memory, to, vector, mine...) })
 	}
 	return func() {
 		for _, deposit := range deposits {
@@ -95,25 +104,38 @@ func (b *block) fetch(chunk affine.Expr) (deposit func()) {
 	}
 }
 
-// stageOf returns where, in elements, a chunk's patch starts.
-func (b *block) stageOf(chunk affine.Expr) affine.Expr {
-	return b.k.Opaque(chunk.Mod(b.stages())).Mul(b.stageUnits() * b.unit())
+// fetchTransposed starts to load a few neighbouring units of a plane. The last of the positions counts such runs.
+func (b *block) fetchTransposed(v visit, plane affine.Expr, positions []affine.Expr, mine bounds) (deposit func()) {
+	k, last, width := b.k, len(positions)-1, b.patch.width
+	along := func(pixel affine.Expr) []affine.Expr {
+		return append(slices.Clone(positions[:last]), positions[last].Mul(width).Add(pixel).Plus(-b.lead()))
+	}
+	channels := make([]*ir.Value, b.unit())
+	for i := range channels {
+		channels[i] = k.Eval(b.source(v, plane, affine.Const(i), along(kernel.Element(width)), mine), width)
+	}
+	return func() {
+		for i := range width {
+			at := along(affine.Const(i))
+			k.Store(b.memory, b.place(v, plane, at), k.Column(channels, i), mine.and(at[last], b.lastSide().stride*b.lastSide().extent)...)
+		}
+	}
 }
 
-func (b *block) place(stage, plane affine.Expr, positions []affine.Expr) affine.Expr {
-	place := plane.Mul(b.patch.planeStride)
+func (b *block) place(v visit, plane affine.Expr, positions []affine.Expr) affine.Expr {
+	var position affine.Expr
 	for i, s := range b.patch.sides {
-		place = place.Add(s.place(positions[i]))
+		position = position.Add(s.place(positions[i]))
 	}
-	return stage.Add(place.Mul(b.unit()))
+	return v.stage.Add(b.patch.place(b.k, plane, position).Mul(b.unit()))
 }
 
 // source returns the formula of an element of a unit: the image there, or zero in the padding and past its ends.
-func (b *block) source(chunk, plane, element affine.Expr, positions []affine.Expr, inside bounds) fuse.Formula {
+func (b *block) source(v visit, plane, element affine.Expr, positions []affine.Expr, inside bounds) fuse.Formula {
 	bundle := b.firstBundle.Add(plane.FloorDiv(b.planes()))
-	channel := b.firstChunk.Add(chunk).Mul(b.plan.K).Add(plane.Mod(b.planes()).Mul(b.unit()), element)
+	channel := b.firstChunk.Add(v.chunk).Mul(b.plan.K).Add(plane.Mod(b.planes()).Mul(b.unit()), element)
 	tap := affine.Const(0)
-	if b.fold > 0 {
+	if inside = slices.Concat(v.exists, inside); b.fold > 0 {
 		tap, channel = element.FloorDiv(b.channels.Len()), element.Mod(b.channels.Len())
 		inside = inside.and(element, b.fold*b.channels.Len())
 	}
@@ -121,7 +143,7 @@ func (b *block) source(chunk, plane, element affine.Expr, positions []affine.Exp
 	inside = inside.and(channel, b.depth()).and(group, b.Batch.Len())
 	offset := affine.Const(b.image.Base).Add(b.distance(b.Batch, group), b.distance(b.channels, within))
 	for i, s := range b.patch.sides {
-		x := b.corner[i].Mul(s.source.Stride).Add(positions[i].Mul(s.grain)).Plus(-s.source.Pad)
+		x := v.corner[i].Mul(s.source.Stride).Add(positions[i].Mul(s.grain)).Plus(-s.source.Pad)
 		if i == len(positions)-1 {
 			x = x.Add(tap.Mul(s.source.Dilation))
 		} else {
@@ -139,14 +161,4 @@ func (c *convolution) distance(loops schedule.Group, flat affine.Expr) affine.Ex
 		offset = offset.Add(index.Mul(c.image.Steps[loops.Loops[i]]))
 	}
 	return offset
-}
-
-// clearTails zeroes what only idle numbers read, lest a stray NaN there set off a repair.
-func (b *block) clearTails() {
-	k, tail := b.k, b.patch.read-b.patch.positions
-	for first := 0; first < b.WavesG*b.planes()*tail; first += k.Threads() {
-		at := affine.Delinearize(k.ThreadID().Plus(first), []int{b.WavesG * b.planes(), tail})
-		place := at[0].Mul(b.patch.planeStride).Add(at[1]).Plus(b.patch.positions)
-		k.Store(b.memory, place.Mul(b.unit()), k.Zeros(b.Elem(), b.unit()), kernel.Below(at[0], b.WavesG*b.planes())...)
-	}
 }

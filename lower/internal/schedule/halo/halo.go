@@ -31,9 +31,10 @@ type plan struct {
 	WavesG int `plan:"wg"` // waves side by side along groups, output channels and pixels
 	WavesM int `plan:"wm"`
 	WavesN int `plan:"wn"`
-	Burst  int `plan:"burst"` // steps whose filter fragments are loaded together
-	Pack   int `plan:"pack"`  // 1 to have a kernel before put the filter in the order of fragments
-	Wide   int `plan:"wide"`  // 1 to multiply by warpgroups
+	Burst  int `plan:"burst"`  // steps whose filter fragments are loaded together
+	Pack   int `plan:"pack"`   // 1 to have a kernel before put the filter in the order of fragments
+	Wide   int `plan:"wide"`   // 1 to multiply by warpgroups
+	Rounds int `plan:"rounds"` // tiles that a block takes, one after the other
 	Split  int `plan:"split"`
 }
 
@@ -46,7 +47,7 @@ const (
 	groupWaves   = 4 // in a warpgroup
 	maxGroupCols = 256
 	maxThreads   = 512
-	maxBurst     = 32
+	maxBurst     = 36
 	maxPieces    = 48 // for each thread; more would be more code than it is worth
 )
 
@@ -58,7 +59,7 @@ type layout struct {
 	output output
 
 	tilesG, tilesM    int
-	cols              int // flat positions of a wave
+	cols              int // numbers of a wave, idle ones included
 	allChunks, chunks int // of K channels: in the whole reduction, and in one part
 }
 
@@ -88,22 +89,31 @@ func (c plan) fit(conv *convolution) (*layout, error) {
 	switch {
 	case l.steps()%c.Burst != 0:
 		return nil, fmt.Errorf("burst must divide the %d steps over a patch", l.steps())
+	case c.Rounds > l.tilesN():
+		return nil, fmt.Errorf("rounds must be at most %d", l.tilesN())
 	case l.isWide() && l.cols > maxGroupCols:
 		return nil, fmt.Errorf("a warpgroup takes %d positions, not %d", maxGroupCols, l.cols)
 	case l.isWide() && l.patch.unitStride <= 0:
 		return nil, errors.New("warpgroups need the folded taps evenly spaced")
-	case l.piecesPerThread() > maxPieces:
-		return nil, fmt.Errorf("the patch takes %d loads a thread", l.piecesPerThread())
-	case l.registers() > min(conv.Target.Registers, 1<<16/l.threads()):
-		return nil, fmt.Errorf("%d threads of about %d registers are too many", l.threads(), l.registers())
+	case l.patch.pieces.Turns() > maxPieces:
+		return nil, fmt.Errorf("the patch takes %d loads a thread", l.patch.pieces.Turns())
 	}
-	return l, errors.Join(schedule.CheckShared(conv.Target, l.sharedBytes()), schedule.CheckGrid(conv.Target, l.blocks(), l.threads()))
+	return l, l.checkResources()
 }
+
+func (l *layout) checkResources() error {
+	if l.registers() > min(l.Target.Registers, 1<<16/l.threads()) {
+		return errRegisters
+	}
+	return errors.Join(schedule.CheckShared(l.Target, l.sharedBytes()), schedule.CheckGrid(l.Target, l.blocks(), l.threads()))
+}
+
+var errRegisters = errors.New("its sums and fragments do not fit in registers")
 
 func (c plan) check(conv *convolution) error {
 	in := conv.in
 	switch {
-	case min(c.D, c.H, c.W, c.M, c.K, c.WavesG, c.WavesM, c.WavesN, c.Burst) < 1 || max(c.Pack, c.Wide) > 1:
+	case min(c.D, c.H, c.W, c.M, c.K, c.WavesG, c.WavesM, c.WavesN, c.Burst, c.Rounds) < 1 || max(c.Pack, c.Wide) > 1:
 		return errors.New("pack and wide must be 0 or 1, and the other fields positive")
 	case c.waves()*conv.Target.Wave > maxThreads || c.Burst > maxBurst:
 		return fmt.Errorf("a block has at most %d threads, and a burst %d steps", maxThreads, maxBurst)
@@ -124,13 +134,20 @@ func (c plan) waves() int   { return c.WavesG * c.WavesM * c.WavesN }
 
 func (l *layout) threads() int { return l.waves() * l.Target.Wave }
 
-// grid returns the number of blocks along splits, each loop over pixels, groups and output channels.
-func (l *layout) grid() []int {
-	grid := []int{l.Split}
-	for _, s := range l.patch.sides {
-		grid = append(grid, affine.CeilDiv(s.outputs, s.tile))
+// tiling returns the number of tiles along each loop over pixels.
+func (l *layout) tiling() []int {
+	tiles := make([]int, len(l.axes))
+	for i, s := range l.patch.sides {
+		tiles[i] = affine.CeilDiv(s.outputs, s.tile)
 	}
-	return append(grid, l.tilesG, l.tilesM)
+	return tiles
+}
+
+func (l *layout) tilesN() int { return affine.Product(l.tiling()) }
+
+// grid returns the number of blocks along splits, pixels, groups and output channels.
+func (l *layout) grid() []int {
+	return []int{l.Split, affine.CeilDiv(l.tilesN(), l.Rounds), l.tilesG, l.tilesM}
 }
 
 func (l *layout) blocks() int { return affine.Product(l.grid()) }
@@ -149,13 +166,15 @@ func (l *layout) stepShape() []int {
 
 func (l *layout) steps() int { return affine.Product(l.stepShape()) }
 
-func (l *layout) sharedBytes() int { return max(l.stages()*l.stageUnits()*unitBytes, l.stagingBytes()) }
+func (l *layout) sharedBytes() int {
+	return max(l.stages()*l.stageBytes(), l.stagingOffset()+l.stagingBytes())
+}
 
 func (l *layout) sumsPerThread() int { return l.plan.M * l.cols / l.Target.Wave }
 
 // registers estimates what a thread needs: sums, this burst's fragments and the next one's, a patch on its way, and addresses.
 func (l *layout) registers() int {
-	const overhead = 28
+	const overhead = 32
 	words := func(elements int) int { return affine.CeilDiv(elements*ir.Bytes(l.in.Elem), 4) }
 	filter := l.Burst * l.plan.M / l.in.M * words(l.in.A.Len)
 	if l.chunks*l.steps() > l.Burst {
@@ -165,11 +184,8 @@ func (l *layout) registers() int {
 	if !l.isWide() {
 		pixels = 6 * words(l.in.B.Len)
 	}
-	if l.chunks > 1 {
-		patch = 2 * l.piecesPerThread()
-		if !l.copiesAsync() {
-			patch += l.piecesPerThread() * l.loadsPerPiece() * words(l.patch.width)
-		}
+	if l.chunks*l.Rounds > 1 && !l.copiesAsync() {
+		patch = l.patch.pieces.Turns() * l.loadsPerPiece() * words(l.patch.width)
 	}
 	return l.sumsPerThread() + filter + pixels + patch + overhead
 }

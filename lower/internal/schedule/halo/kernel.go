@@ -18,9 +18,8 @@ type block struct {
 	memory kernel.Memory // the patches
 	packed *fuse.Buffer  // the filter, or nil
 
-	part, firstChunk, firstBundle, tileM affine.Expr
-	corner                               []affine.Expr // the first output on each axis
-	waveG, waveN, waveM                  affine.Expr
+	part, firstChunk, firstTile, firstBundle, tileM affine.Expr
+	waveG, waveN, waveM                             affine.Expr
 }
 
 func (b *block) bundle() affine.Expr  { return b.firstBundle.Add(b.waveG) }
@@ -41,16 +40,13 @@ func (c plan) Build(p *schedule.Problem) []*kernel.Kernel {
 		launch := kernel.Launch{Blocks: l.blocks(), Threads: l.threads(), BlocksPerUnit: l.resident(), WaitsItself: early}
 		return append(kernels, kernel.Build(p.Target, p.Task.Loc, launch, func(k *kernel.Builder) {
 			b.begin(k)
-			deposit := b.fetch(affine.Const(0))
+			deposit := b.fetch(b.visit(affine.Const(0)))
 			if early {
 				k.WaitForInputs()
 			}
 			filter := b.burst(affine.Const(0))
 			deposit()
-			if b.mayNeedRepair() {
-				b.clearTails()
-			}
-			b.finish(b.fragmentsOf(b.reduce(filter)))
+			b.eachTile(filter)
 		}))
 	})
 }
@@ -68,39 +64,49 @@ func (b *block) begin(k *kernel.Builder) {
 		}
 		return at
 	}
-	b.k, b.memory = k, k.Shared(b.in.Elem, b.stages()*b.stageUnits()*b.unit(), 0)
+	b.k, b.memory = k, k.Shared(b.in.Elem, b.stages()*b.stageBytes()/unitBytes*b.unit(), 0)
 	tile, wave := spread(k.BlockID(), b.grid()), spread(k.Wave(), []int{b.WavesG, b.WavesN, b.WavesM})
 	b.part, b.firstChunk = tile[0], tile[0].Mul(b.chunks)
-	b.firstBundle, b.tileM = tile[len(tile)-2].Mul(b.WavesG), tile[len(tile)-1]
+	b.firstTile, b.firstBundle, b.tileM = tile[1], tile[2].Mul(b.WavesG), tile[3]
 	b.waveG, b.waveN, b.waveM = wave[0], wave[1], wave[2]
-	for i, s := range b.patch.sides {
-		b.corner = append(b.corner, tile[1+i].Mul(s.tile))
+}
+
+// eachTile computes and finishes the block's tiles, given the filter's fragments for the first burst.
+func (b *block) eachTile(filter []*ir.Value) {
+	k, blocks := b.k, b.grid()[1]
+	tile := func(round affine.Expr, filter []*ir.Value) []*ir.Value {
+		sums, filter, deposit := b.reduce(round, filter)
+		b.finish(b.visit(round.Mul(b.chunks).Plus(b.chunks-1)), b.fragmentsOf(sums))
+		deposit()
+		return filter
+	}
+	if b.tilesN()%blocks == 0 {
+		k.For(b.tilesN()/blocks, filter, tile)
+	} else {
+		k.ForRange(affine.Const(0), affine.Const(b.tilesN()).Sub(b.firstTile).CeilDiv(blocks), 1, filter, tile)
 	}
 }
 
-// reduce slides the filter over each chunk's patch while the next one is on its way, and returns the sums.
-// Loops carry the sums, and after them the filter's fragments for the coming burst.
-func (b *block) reduce(filter []*ir.Value) []*ir.Value {
-	k, sums, bursts := b.k, b.zeros(), b.steps()/b.Burst
+// reduce slides the filter over each patch of a tile while the next one is on its way. With the
+// sums it returns the fragments for the next tile's first burst, and what is left to do for its patch.
+func (b *block) reduce(round affine.Expr, filter []*ir.Value) (sums, next []*ir.Value, rest func()) {
+	k, bursts := b.k, b.steps()/b.Burst
+	sums, rest = b.zeros(), func() {}
 	carried := k.For(b.chunks, slices.Concat(sums, filter), func(chunk affine.Expr, carried []*ir.Value) []*ir.Value {
-		if b.copiesAsync() {
-			k.AwaitCopies(0)
+		b.awaitPatch()
+		n, deposit := round.Mul(b.chunks).Add(chunk), func() {}
+		if b.stages() > 1 {
+			deposit = b.fetch(b.visit(n.Plus(1)))
+		} else if b.Rounds > 1 {
+			rest = b.fetch(b.visit(n.Plus(1)))
 		}
-		if b.isWide() {
-			convir.FenceProxy(k.Builder)
-		}
-		k.Barrier()
-		deposit := func() {}
-		if b.chunks > 1 {
-			deposit = b.fetch(chunk.Plus(1))
-		}
-		patch := b.stageOf(chunk).Add(b.waveG.Mul(b.planes()*b.patch.planeStride).Add(b.waveN.Mul(b.cols)).Mul(b.unit()))
+		stage := b.visit(n).stage
 		run := func(burst affine.Expr, carried []*ir.Value, meanwhile func()) []*ir.Value {
 			filter, next := carried[len(sums):], carried[len(sums):]
 			if all := b.chunks * bursts; all > 1 {
-				next = b.burst(k.Min(chunk.Mul(bursts).Add(burst).Plus(1), all-1).Mul(b.Burst))
+				next = b.burst(k.Opaque(chunk.Mul(bursts).Add(burst).Plus(1).Mod(all)).Mul(b.Burst))
 			}
-			return append(b.multiply(patch, burst.Mul(b.Burst), filter, slices.Clone(carried[:len(sums)]), meanwhile), next...)
+			return append(b.multiply(stage, burst.Mul(b.Burst), filter, slices.Clone(carried[:len(sums)]), meanwhile), next...)
 		}
 		inLoop := func(burst affine.Expr, carried []*ir.Value) []*ir.Value { return run(burst, carried, func() {}) }
 		if b.isWide() && b.chunks > 1 && !b.copiesAsync() { // the last burst's instructions hide the transposition
@@ -110,8 +116,15 @@ func (b *block) reduce(filter []*ir.Value) []*ir.Value {
 		deposit()
 		return carried
 	})
-	if b.copiesAsync() && b.chunks > 1 {
-		k.AwaitCopies(0)
+	return carried[:len(sums)], carried[len(sums):], rest
+}
+
+func (b *block) awaitPatch() {
+	if b.copiesAsync() {
+		b.k.AwaitCopies(0)
 	}
-	return carried[:len(sums)]
+	if b.isWide() {
+		convir.FenceProxy(b.k.Builder)
+	}
+	b.k.Barrier()
 }

@@ -34,17 +34,17 @@ func (b *block) fragmentsOf(sums []*ir.Value) []*ir.Value {
 	return fragments
 }
 
-// multiply adds a burst of steps to sums. patch is where the wave's first output reads its first tap.
-func (b *block) multiply(patch, firstStep affine.Expr, filter, sums []*ir.Value, meanwhile func()) []*ir.Value {
+// multiply adds a burst of steps over the patch in a stage to sums.
+func (b *block) multiply(stage, firstStep affine.Expr, filter, sums []*ir.Value, meanwhile func()) []*ir.Value {
 	if b.isWide() {
-		b.startWarpgroup(patch, firstStep, filter, sums)
+		b.startWarpgroup(stage, firstStep, filter, sums)
 		meanwhile()
 		return convir.WGMMAWait(b.k.Builder, 0, sums...)
 	}
 	down, across := b.plan.M/b.in.M, b.cols/b.in.N
 	for i := range b.Burst {
 		for col := 0; col < across; {
-			for _, pixels := range b.pixels(patch.Plus(col*b.in.N*b.unit()), firstStep.Plus(i), across-col) {
+			for _, pixels := range b.pixels(stage, firstStep.Plus(i), col*b.in.N, across-col) {
 				for row := range down {
 					sums[row*across+col] = schedule.Multiply(b.k, b.in, filter[i*down+row], pixels, sums[row*across+col])
 				}
@@ -56,11 +56,18 @@ func (b *block) multiply(patch, firstStep affine.Expr, filter, sums []*ir.Value,
 	return sums
 }
 
-// pixels reads, from a first output on, as many fragments as one instruction brings but no more than limit.
-func (b *block) pixels(first, step affine.Expr, limit int) []*ir.Value {
+// operand returns the plane and the position at which one of the wave's outputs finds a unit of a step's depth.
+func (b *block) operand(step, number, unit affine.Expr) (plane, position affine.Expr) {
+	plane, distance := b.reach(step, unit)
+	return b.waveG.Mul(b.planes()).Add(plane), b.waveN.Mul(b.patch.waveShare*b.patch.sides[b.patch.cut].pitch).Add(number, distance)
+}
+
+// pixels reads, from a first number on, as many fragments as one instruction brings but no more than limit.
+func (b *block) pixels(stage, step affine.Expr, first, limit int) []*ir.Value {
 	k, lane := b.k, b.k.Lane()
-	place := func(output, depth affine.Expr) affine.Expr {
-		return first.Add(output.Mul(b.unit()), b.stepPlace(step, depth))
+	place := func(number, depth affine.Expr) affine.Expr {
+		plane, position := b.operand(step, number.Plus(first), depth.FloorDiv(b.unit()))
+		return stage.Add(b.patch.place(k, plane, position).Mul(b.unit()), depth.Mod(b.unit()))
 	}
 	if !b.Target.Has(target.LoadMatrix) {
 		run := min(b.in.B.Run(), b.unit())
@@ -80,20 +87,23 @@ func (b *block) pixels(first, step affine.Expr, limit int) []*ir.Value {
 	return fragments
 }
 
-// startWarpgroup starts a burst's wgmmas. Eight neighbouring units are just what they expect of a matrix without swizzle, wherever it starts.
-func (b *block) startWarpgroup(patch, firstStep affine.Expr, filter, sums []*ir.Value) {
-	k := b.k
+// startWarpgroup starts a burst's wgmmas. A matrix may start at any position, since the swizzle follows the address.
+func (b *block) startWarpgroup(stage, firstStep affine.Expr, filter, sums []*ir.Value) {
+	k, line, swizzle := b.k, b.patch.panelPlanes*unitBytes, 0
+	if b.patch.panelPlanes > 1 {
+		swizzle = line
+	}
 	descriptors := make([]*ir.Value, b.Burst)
 	for i := range descriptors {
-		at := patch.Add(b.stepPlace(firstStep.Plus(i), affine.Const(0)))
-		fixed := max(at.Constant(), 0)
-		base := convir.Place{Memory: b.memory.Ref, Index: k.Index(at.Plus(-fixed))}
-		descriptor := k.Once(convir.MatrixDescriptor(k.Builder, base, b.patch.unitStride*unitBytes, 8*unitBytes, 0))
-		descriptors[i] = k.Op(arith.AddIOp, ir.I64, descriptor, k.Once(arith.Int(k.Builder, ir.I64, fixed/b.unit())))
+		units := b.patch.unswizzled(b.operand(firstStep.Plus(i), affine.Const(0), affine.Const(0)))
+		fixed := max(units.Constant(), 0)
+		base := convir.Place{Memory: b.memory.Ref, Index: k.Index(stage.Add(units.Plus(-fixed).Mul(b.unit())))}
+		descriptor := k.Once(convir.MatrixDescriptor(k.Builder, base, b.patch.unitStride*unitBytes, bankUnits*line, swizzle))
+		descriptors[i] = k.Op(arith.AddIOp, ir.I64, descriptor, k.Once(arith.Int(k.Builder, ir.I64, fixed)))
 	}
-	accumulate := k.Once(arith.Int(k.Builder, ir.I1, 1))
 	convir.WGMMAFence(k.Builder)
 	for i, descriptor := range descriptors {
+		accumulate := schedule.Accumulates(k, i > 0 || b.chunks*b.steps() > b.Burst)
 		for row := range sums {
 			sums[row] = convir.WGMMA(k.Builder, filter[i*len(sums)+row], descriptor, sums[row], accumulate, convir.Product{Elem: b.in.Elem})
 		}

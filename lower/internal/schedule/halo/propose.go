@@ -22,7 +22,7 @@ func propose(p *schedule.Problem) iter.Seq[schedule.Plan] {
 	for _, c := range conv.arrangements() {
 		for _, sums := range []int{32, 64, 104, 128} {
 			cols := sums * p.Target.Wave / c.M / conv.in.N * conv.in.N
-			c.D, c.H, c.W = conv.bestTile(max(cols, conv.in.N) * c.WavesN)
+			c.D, c.H, c.W = conv.bestTile(max(cols, conv.in.N), c.WavesN)
 			for _, c.K = range conv.chunkDepths() {
 				if l := c.completed(conv); l != nil && seconds[l.plan] == 0 {
 					for variant := range l.variants() {
@@ -44,7 +44,7 @@ func propose(p *schedule.Problem) iter.Seq[schedule.Plan] {
 
 // completed returns the layout of c with the least demanding choice for the remaining fields, or nil if even that does not fit.
 func (c plan) completed(conv *convolution) *layout {
-	c.Burst, c.Pack, c.Split = 1, 1, 1
+	c.Burst, c.Pack, c.Rounds, c.Split = 1, 1, 1, 1
 	l, err := c.fit(conv)
 	if err != nil {
 		return nil
@@ -52,15 +52,18 @@ func (c plan) completed(conv *convolution) *layout {
 	return l
 }
 
-// variants yields the layouts that differ from l in the burst, the packing and the split.
+// variants yields the layouts that differ from l in the burst, the packing, the rounds and the split. None of these changes its shapes.
 func (l *layout) variants() iter.Seq[*layout] {
 	return func(yield func(*layout) bool) {
-		c := l.plan
-		for _, c.Burst = range l.bursts() {
-			for c.Pack = range 2 {
-				for c.Split = range schedule.Splits(l.blocks(), l.allChunks, l.Target.Units) {
-					if variant, err := c.fit(l.convolution); err == nil && !yield(variant) {
-						return
+		v := *l
+		for _, v.Burst = range l.bursts() {
+			for v.Pack = range 2 {
+				for v.Split = range schedule.Splits(l.blocks(), l.allChunks, l.Target.Units) {
+					v.chunks = affine.CeilDiv(l.allChunks, v.Split)
+					for _, v.Rounds = range v.roundCounts() {
+						if v.checkResources() == nil && !yield(&v) {
+							return
+						}
 					}
 				}
 			}
@@ -68,15 +71,28 @@ func (l *layout) variants() iter.Seq[*layout] {
 	}
 }
 
-// bursts returns the longest burst within a few registers, and within many.
+// roundCounts returns 1, and the count with which all blocks are resident at once.
+func (l layout) roundCounts() []int {
+	l.Rounds = 2
+	side := l.resident() * l.Target.Units / (l.tilesG * l.tilesM)
+	if l.Split > 1 || side < 1 || side >= l.tilesN() {
+		return []int{1}
+	}
+	return []int{1, min(affine.CeilDiv(l.tilesN(), side), schedule.MaxPlanValue)}
+}
+
+// bursts returns the longest bursts within a few registers, within many, and the one that holds the whole filter.
 func (l *layout) bursts() []int {
 	var bursts []int
-	for _, bytes := range []int{64, 96, 160} {
+	for _, bytes := range []int{96, 160} {
 		burst := max(bytes/(l.plan.M/l.in.M*l.in.A.Len*ir.Bytes(l.in.Elem)), 1)
 		for l.steps()%burst != 0 {
 			burst--
 		}
 		bursts = append(bursts, burst)
+	}
+	if l.allChunks == 1 && l.steps() <= maxBurst {
+		bursts = append(bursts, l.steps())
 	}
 	return slices.Compact(bursts)
 }
@@ -125,25 +141,40 @@ func (c *convolution) chunkDepths() []int {
 	return depths
 }
 
-// bestTile returns the tile, among those that so many numbers cover, that wastes least on idle numbers, halo and ragged ends.
-func (c *convolution) bestTile(numbers int) (d, h, w int) {
+// bestTile returns the tile, for so many waves of so many numbers, that wastes least on idle numbers, halo and ragged ends.
+func (c *convolution) bestTile(numbers, waves int) (d, h, w int) {
 	const haloWeight, blockWeight, alignment = 0.3, 16, 8
-	last, least := c.axes[len(c.axes)-1], 0.0
-	fewest := affine.CeilDiv(last.outputs, numbers)
+	axes := slices.Clone(c.axes[max(len(c.axes)-3, 0):])
+	slices.Reverse(axes)
+	width, least := axes[0].outputs, 0.0
+	fewest := affine.CeilDiv(width, numbers)
 	for _, across := range []int{fewest, fewest + 1, 2 * fewest, 3 * fewest, 4 * fewest, 6 * fewest, 8 * fewest} {
-		tile := []int{min(affine.RoundUp(affine.CeilDiv(last.outputs, across), alignment), last.outputs, numbers), 1, 1}
-		tiles, used, pitch, fetched := 1, 1, 1, 1
-		for i := range min(len(c.axes), len(tile)) {
-			a := c.axes[len(c.axes)-1-i]
-			if i > 0 {
-				tile[i] = affine.CeilDiv(a.outputs, affine.CeilDiv(a.outputs, 1+(numbers-used)/pitch))
+		for cut := range axes { // the slowest side, which the waves divide
+			tile, tiles, used, pitch, fetched := []int{1, 1, 1}, 1, 1, 1, 1
+			for i, a := range axes {
+				shares := 1
+				if i == cut {
+					shares = waves
+				}
+				most := min(1+(numbers-used)/pitch, a.outputs/shares)
+				switch {
+				case i > cut:
+					most = 1
+				case i == 0:
+					most = min(most, affine.RoundUp(affine.CeilDiv(width, across), alignment))
+				}
+				share := affine.CeilDiv(a.outputs, shares*affine.CeilDiv(a.outputs, shares*max(most, 1)))
+				if i == 0 && affine.RoundUp(share, alignment) <= most {
+					share = affine.RoundUp(share, alignment)
+				}
+				s := a.side(shares * share)
+				tile[i], tiles, used = s.tile, tiles*affine.CeilDiv(a.outputs, s.tile), used+(share-1)*pitch
+				pitch, fetched = pitch*s.extent, fetched*s.needed()
 			}
-			s := a.side(tile[i])
-			tiles, used = tiles*affine.CeilDiv(a.outputs, s.tile), used+(s.tile-1)*pitch
-			pitch, fetched = pitch*s.extent, fetched*s.needed()
-		}
-		if cost := float64(tiles) * (float64(used) + haloWeight*float64(fetched) + blockWeight); least == 0 || cost < least {
-			least, d, h, w = cost, tile[2], tile[1], tile[0]
+			cost := float64(tiles) * (float64(waves*affine.RoundUp(used, c.in.N)) + haloWeight*float64(fetched) + blockWeight)
+			if tile[cut] <= axes[cut].outputs && (least == 0 || cost < least) {
+				least, d, h, w = cost, tile[2], tile[1], tile[0]
+			}
 		}
 	}
 	return d, h, w

@@ -54,17 +54,14 @@ func (l *layout) consume(r ring, wave affine.Expr) {
 	})
 }
 
-// multiply starts one step's wgmmas. A tile's only step overwrites the sums, since ptxas would zero them between its instructions.
+// multiply starts one step's wgmmas.
 func (l *layout) multiply(r ring, stage, firstRow, firstCol affine.Expr, sums []*ir.Value, isOnly bool) []*ir.Value {
 	k := r.k
 	product := convir.Product{Elem: l.problem.Elem(), TransposeA: !l.a.alongK, TransposeB: !l.b.alongK}
 	a, b := l.a.descriptors(r, stage, firstRow), l.b.descriptors(r, stage, firstCol)
 	convir.WGMMAFence(k.Builder)
 	for slice := range l.mmasPerStep() {
-		accumulate := k.Once(arith.Int(k.Builder, ir.I1, 1))
-		if isOnly && slice == 0 {
-			accumulate = k.Once(arith.Int(k.Builder, ir.I1, 0))
-		}
+		accumulate := schedule.Accumulates(k, !isOnly || slice > 0)
 		for i := range sums {
 			sums[i] = convir.WGMMA(k.Builder, a(i*mmaRows, slice), b(0, slice), sums[i], accumulate, product)
 		}

@@ -104,7 +104,7 @@ func (c plan) check(p *schedule.Problem) error {
 		return fmt.Errorf("n must be a multiple of %d up to %d", c.GroupsN*16/ir.Bytes(elem), maxTileSide)
 	case !slices.Contains([]int{32, 64, lineBytes}, c.K*ir.Bytes(elem)):
 		return errors.New("k must come to 32, 64 or 128 bytes")
-	case c.sumsPerThread() > c.consumerRegisters()-spareRegisters:
+	case c.sumsPerThread() > c.consumerRegisters()-spareRegisters || c.N/c.GroupsN/2 > 1<<16/c.threads()-spareRegisters:
 		return fmt.Errorf("%d sums a thread do not fit in registers", c.sumsPerThread())
 	}
 	return nil
@@ -170,7 +170,7 @@ func propose(p *schedule.Problem) iter.Seq[schedule.Plan] {
 func tilings(p *schedule.Problem) []plan {
 	widths := []int{32, 64, 128, 192, 256}
 	for tiles, least := 0, affine.CeilDiv(p.N.Len(), maxTileSide); tiles < 4; tiles++ {
-		widths = append(widths, affine.RoundUp(affine.CeilDiv(p.N.Len(), least+tiles), 8))
+		widths = append(widths, affine.RoundUp(affine.CeilDiv(p.N.Len(), least+tiles), 16))
 	}
 	slices.Sort(widths)
 	var plans []plan
