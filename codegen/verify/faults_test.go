@@ -56,7 +56,7 @@ const unwritten = -12345
 type goModule struct {
 	runtime.Module
 	device runtime.Device
-	values []float64
+	values func(args [][]float64) []float64
 }
 
 func (m goModule) Launch(_ context.Context, call runtime.Call) error {
@@ -64,7 +64,15 @@ func (m goModule) Launch(_ context.Context, call runtime.Call) error {
 	if err := m.device.Read(result.Data, buffer); err != nil {
 		return err
 	}
-	for i, x := range m.values {
+	var args [][]float64
+	for i, t := range call.Function.Args {
+		arg := must(array.New(t))
+		if err := m.device.Read(arg.Data, call.Buffers[i]); err != nil {
+			return err
+		}
+		args = append(args, array.Values[float64](arg))
+	}
+	for i, x := range m.values(args) {
 		value := ir.FloatScalar(x)
 		if !ir.IsFloat(result.Elem) {
 			value = ir.IntScalar(int64(x))
@@ -77,6 +85,10 @@ func (m goModule) Launch(_ context.Context, call runtime.Call) error {
 }
 
 func (s *subject) kernel(values []float64) *build.Kernel {
+	return s.computing(func([][]float64) []float64 { return values })
+}
+
+func (s *subject) computing(values func(args [][]float64) []float64) *build.Kernel {
 	return &build.Kernel{Module: goModule{device: s.device, values: values}, Device: s.device, Function: s.fn}
 }
 
@@ -193,7 +205,7 @@ func constant(args []array.Array) {
 func TestSoundSumsPassAndPlantedFaultsFail(t *testing.T) {
 	for _, c := range []conv{
 		{"convolution", "f32", "f32", 16, 8, 9}, {"convolution", "f32", "f32", 1536, 4, 6},
-		{"convolution", "f16", "f16", 16, 8, 9}, {"convolution", "f16", "f16", 1536, 4, 6}, {"convolution", "f16", "f16", 16384, 3, 3},
+		{"convolution", "f16", "f16", 16, 8, 9}, {"convolution", "f16", "f16", 1536, 4, 6}, {"convolution", "f16", "f16", 8192, 3, 3},
 		{"convolution", "bf16", "bf16", 512, 8, 6}, {"convolution", "f16", "f32", 512, 4, 6},
 	} {
 		for name, inputs := range map[string]func([]array.Array){"signed": nil, "positive": positive, "constant": constant} {
@@ -220,6 +232,24 @@ func TestSoundSumsPassAndPlantedFaultsFail(t *testing.T) {
 					s.expect(t, "one dropped term", false, c.compute(s, func(terms []float64) float64 { terms[c.c] = 0; return sumIn(ir.F32)(terms) }))
 				}
 			})
+		}
+	}
+}
+
+// A weight gradient sums over every pixel of a batch, and rounding alone could excuse the loss of a row of them.
+func TestOneTermLostFromAVeryLongSumFails(t *testing.T) {
+	for _, elem := range []string{"f16", "f32"} {
+		c := conv{"convolution", elem, elem, 1 << 16, 1, 3}
+		s := newSubject(t, c.text(), nil)
+		for name, sum := range map[string]func([]float64) float64{
+			"in order": sumIn(ir.F32), "split": splitIn(64, 64), "truncated": truncating(8, 25),
+			"lost": func(terms []float64) float64 { return sumIn(ir.F32)(slices.Delete(terms, c.c, c.c+1)) },
+		} {
+			kernel := s.computing(func(args [][]float64) []float64 { return c.compute(&subject{args: args}, sum) })
+			_, report, err := s.checker.Check(t.Context(), kernel, s.memory)
+			if lost := name == "lost"; err != nil || report[0].OK() == lost || report[0].OnSigns != lost {
+				t.Errorf("%s, %s: %v, %v", elem, name, err, report.Err())
+			}
 		}
 	}
 }
@@ -286,6 +316,6 @@ func TestThePlainKernelPointsAtWhatTheSampleMisses(t *testing.T) {
 		t.Errorf("one wrong element at %d: %s", missed, r.Details(4))
 	}
 
-	s.checker.plain, s.checker.plainResults = s.kernel(wrong), nil
+	s.checker.plain, s.checker.reference.plain = s.kernel(wrong), nil
 	s.expect(t, "right, beside a faulty plain kernel", true, right)
 }

@@ -1,8 +1,11 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/convir/convir/codegen/array"
 	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/internal/parallel"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/ir"
 )
@@ -35,6 +38,34 @@ func RandomArgs(m ir.Module, fn *runtime.Function, seed uint64) ([]array.Array, 
 		args[i].Randomize(seed<<16+uint64(i), values.low, values.high)
 	}
 	return args, nil
+}
+
+// signsOf returns args with each float replaced by 1 or -1. Sums of their products are exact, however long.
+func signsOf(args []array.Array) ([]array.Array, error) {
+	signs := slices.Clone(args)
+	for i, a := range args {
+		if !ir.IsFloat(a.Elem) {
+			continue
+		}
+		var err error
+		if signs[i], err = array.New(a.Tensor); err != nil {
+			return nil, err
+		}
+		read, size := reader(a.Elem), ir.Bytes(a.Elem)
+		plus, minus := make([]byte, size), make([]byte, size)
+		ir.Store(a.Elem, plus, 0, ir.FloatScalar(1))
+		ir.Store(a.Elem, minus, 0, ir.FloatScalar(-1))
+		parallel.Chunks(a.Len, scanChunk, func(from, to int) {
+			for offset := from; offset < to; offset++ {
+				sign := plus
+				if read(a.Data, offset) < 0 {
+					sign = minus
+				}
+				copy(signs[i].Data[offset*size:], sign)
+			}
+		})
+	}
+	return signs, nil
 }
 
 func rangeOf(elem ir.Type) interval {

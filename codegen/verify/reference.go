@@ -16,7 +16,13 @@ import (
 
 // reference is two independent answers: the value of each element, from the
 // source's own ops, and its tolerance, from their lowering to linalg.
-type reference struct{ results []*expected }
+type reference struct {
+	args     []array.Array
+	results  []*expected
+	longSums bool
+	// plain holds the plain kernel's results, once it has run.
+	plain []array.Array
+}
 
 // expected is the reference for one result. Both of its functions take a position.
 type expected struct {
@@ -53,7 +59,7 @@ func newReference(ctx context.Context, m ir.Module, fn *runtime.Function, args [
 	if err != nil {
 		return nil, err
 	}
-	r := &reference{}
+	r := &reference{args: args, longSums: tolerance.LongestSum >= bounds.LongSum}
 	for i, t := range fn.Results {
 		layout := array.Array{Tensor: t}
 		e := &expected{count: layout.Count(), value: func(int) ir.Scalar { return values[i].Scalar }}

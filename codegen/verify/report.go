@@ -95,7 +95,9 @@ type Result struct {
 	// Of all Elements, Compared were held to the float64 reference; the statistics are over those.
 	Elements, Compared int
 	// Screened says that the compared ones include those that differ most from the plain kernel's.
-	Screened  bool
+	Screened bool
+	// OnSigns says that the result passed on the given arguments, and that all here is about a run on their signs.
+	OnSigns   bool
 	Unwritten int
 	Bad       []Element // the worst first
 
@@ -167,6 +169,9 @@ func (r Result) Coverage() string {
 // Details returns lines with the statistics, up to worst bad elements, and the histogram.
 func (r Result) Details(worst int) string {
 	var s strings.Builder
+	if r.OnSigns {
+		s.WriteString("with each float argument replaced by its sign, which makes long sums exact, ")
+	}
 	fmt.Fprintf(&s, "%s: %d bad", r.Coverage(), len(r.Bad))
 	if r.Unwritten > 0 {
 		fmt.Fprintf(&s, "; %d never written", r.Unwritten)

@@ -23,9 +23,10 @@ type Checker struct {
 	Thresholds Thresholds
 
 	reference *reference
-	// plain is nil if the reference covers every element. It runs once, when first needed.
-	plain        *build.Kernel
-	plainResults []array.Array
+	// onSigns is a second reference for a function with long sums, on arguments that leave no room for rounding.
+	onSigns *reference
+	// plain is nil if the reference covers every element.
+	plain *build.Kernel
 }
 
 // NewChecker prepares to check the function of m that options name, whose signature fn gives, on device.
@@ -36,6 +37,15 @@ func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options
 		return nil, err
 	}
 	c := &Checker{reference: reference}
+	if reference.longSums {
+		signs, err := signsOf(args)
+		if err == nil {
+			c.onSigns, err = newReference(ctx, m, fn, signs)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	if !reference.whole() && device.Info().Arch != build.Interpreter && options.PerfConfig != build.Plain {
 		options.Function, options.PerfConfig, options.Constants = fn.Name, build.Plain, nil
 		// A bundle may be run where there is no LLVM. The sample must do there, and the report says so.
@@ -49,7 +59,24 @@ func NewChecker(ctx context.Context, device runtime.Device, m ir.Module, options
 // Check runs the kernel in poisoned memory, which holds the checker's arguments, and judges its results.
 // The error is for a failure to run; see [Report.Err] for a failure to pass.
 func (c *Checker) Check(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([]array.Array, Report, error) {
-	plainResults, err := c.secondOpinion(ctx, kernel, memory)
+	results, report, err := c.check(ctx, c.reference, kernel, memory)
+	if err != nil || c.onSigns == nil || c.Thresholds != (Thresholds{}) || report.Err() != nil {
+		return results, report, err
+	}
+	if memory, err = array.Upload(memory.Device, kernel.Function, c.onSigns.args); err != nil {
+		return nil, nil, err
+	}
+	_, again, err := c.check(ctx, c.onSigns, kernel, memory)
+	for i, result := range again {
+		if result.OnSigns = true; !result.OK() {
+			report[i] = result
+		}
+	}
+	return results, report, errors.Join(err, memory.Free())
+}
+
+func (c *Checker) check(ctx context.Context, r *reference, kernel *build.Kernel, memory *array.Resident) ([]array.Array, Report, error) {
+	plainResults, err := c.secondOpinion(ctx, r, kernel, memory)
 	if err != nil {
 		return nil, nil, fmt.Errorf("running the plain kernel to verify against: %w", err)
 	}
@@ -63,7 +90,7 @@ func (c *Checker) Check(ctx context.Context, kernel *build.Kernel, memory *array
 		if plainResults != nil {
 			plain = &plainResults[i]
 		}
-		report[i] = c.reference.results[i].judge(ctx, column(runs, i), plain, c.Thresholds)
+		report[i] = r.results[i].judge(ctx, column(runs, i), plain, c.Thresholds)
 	}
 	return runs[0], report, ctx.Err()
 }
@@ -77,14 +104,14 @@ func (c *Checker) Close() error {
 }
 
 // secondOpinion returns the plain kernel's results, or nil if there is none or the kernel under test is that very one.
-func (c *Checker) secondOpinion(ctx context.Context, kernel *build.Kernel, memory *array.Resident) (_ []array.Array, err error) {
+func (c *Checker) secondOpinion(ctx context.Context, r *reference, kernel *build.Kernel, memory *array.Resident) (_ []array.Array, err error) {
 	if c.plain == nil || kernel.Program != nil && bytes.Equal(kernel.Program.Code, c.plain.Program.Code) {
 		return nil, nil
 	}
-	if c.plainResults == nil {
-		c.plainResults, err = run(ctx, c.plain, memory, poison(0))
+	if r.plain == nil {
+		r.plain, err = run(ctx, c.plain, memory, poison(0))
 	}
-	return c.plainResults, err
+	return r.plain, err
 }
 
 // runAll returns the results of one run, or of two if the first left anything that looks like poison.

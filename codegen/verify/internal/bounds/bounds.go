@@ -23,6 +23,8 @@ type Function struct {
 	Results []Spans
 	// TotalWork is the number of times that linalg bodies run when every element is computed.
 	TotalWork float64
+	// LongestSum is the most terms that a float sum has.
+	LongestSum int
 
 	ctx        context.Context
 	narrowSums bool

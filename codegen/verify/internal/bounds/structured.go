@@ -56,7 +56,9 @@ func (b *Function) structured(op linalg.Structured, s scope) ([]Spans, error) {
 		for _, size := range n.sizes {
 			work *= float64(size)
 		}
-		b.TotalWork += work
+		if b.TotalWork += work; n.term >= 0 {
+			b.LongestSum = max(b.LongestSum, int(work)/max(affine.Product(n.shape), 1))
+		}
 	}
 	return results, nil
 }

@@ -5,6 +5,9 @@ import "math"
 // fp8Roundoff is what matrix units keep when they add products of 8-bit floats.
 const fp8Roundoff = 0x1p-14
 
+// LongSum is the number of terms from which the tolerance of a sum could hide the loss of one.
+const LongSum = 1 << 15
+
 // sum gathers what decides the error of a float sum whose order is unknown.
 type sum struct {
 	count              float64 // of terms that are not zero
@@ -14,6 +17,7 @@ type sum struct {
 	// The terms' own radii: summed, summed with each term's sign, and their squares summed.
 	radii, signedRadii, squaredRadii float64
 	unbounded                        bool
+	fractional                       bool // some term is no whole number
 }
 
 func (s *sum) add(term Span) {
@@ -28,6 +32,7 @@ func (s *sum) add(term Span) {
 	}
 	if middle != 0 {
 		s.count++
+		s.fractional = s.fractional || middle != math.Trunc(middle)
 		s.total += middle
 		s.magnitude += math.Abs(middle)
 		s.squares += middle * middle
@@ -56,5 +61,9 @@ func (s *sum) span(u float64) Span {
 	// The terms' own errors are part common factor, as after a softmax, and part independent.
 	inherited := min(s.radii, math.Abs(s.signedRadii)+6*math.Sqrt(s.squaredRadii))
 	radius := scatter + bias + inherited
+	// Whole numbers add up exactly in any order, while they leave the accumulator two bits to spare.
+	if s.count >= LongSum && !s.fractional && s.radii == 0 && 4*u*s.magnitude <= 1 {
+		radius = min(radius, 0.5)
+	}
 	return between(s.total-radius, s.total+radius)
 }
