@@ -7,6 +7,7 @@ import (
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/fuse"
 	"github.com/convir/convir/lower/internal/kernel"
+	"github.com/convir/convir/lower/internal/schedule"
 )
 
 // A packed filter has a strip for each tile's share of it. A strip holds the
@@ -99,28 +100,64 @@ func (l *layout) packer(packed *fuse.Buffer) *kernel.Kernel {
 	}
 	return kernel.Build(l.Target, l.Task.Loc, kernel.Launch{Blocks: strips.blocks(), Threads: 1}, func(k *kernel.Builder) {
 		b := &block{strips, k, strips.cornerOf(k, strips.levels), packed}
-		b.eachTile(strips.levels, tile{at: l.origin()}, func(t tile) { b.packStrip(t, t.at, l.reduction) })
+		b.eachTile(strips.levels, tile{at: l.origin()}, b.packStrip)
 	})
 }
 
-func (b *block) packStrip(t tile, at []affine.Expr, loops []int) {
-	if len(loops) > 0 {
-		b.k.For(b.sizes[loops[0]], nil, func(i affine.Expr, _ []*ir.Value) []*ir.Value {
-			b.packStrip(t, moved(at, loops[0], i), loops[1:])
-			return nil
+// filterOrder returns the reduced loops in the order of the filter's memory.
+func (c *conv) filterOrder() schedule.Group {
+	return schedule.SortedGroup(c.Task, c.K.Loops, schedule.MainLoad(c.filter).Offset)
+}
+
+// packsByTransposing reports whether the filter lies along the reduction, so that squares of it can be turned in registers.
+func (t *tiling) packsByTransposing() bool {
+	order, offset := t.filterOrder(), schedule.MainLoad(t.filter).Offset
+	pitch := 1
+	for i, loop := range slices.Backward(order.Loops) {
+		if schedule.Step(offset, loop) != pitch {
+			return false
+		}
+		pitch *= order.Sizes[i]
+	}
+	return t.filterOnLanes && pitch >= t.lanes
+}
+
+func (b *block) packStrip(t tile) {
+	k, order, depth := b.k, b.filterOrder(), 1
+	if b.packsByTransposing() {
+		depth = b.lanes
+	}
+	for _, run := range evenKinds(order.Len(), depth) {
+		overlap(k, run.interval, affine.Const(0), run.end, func(number affine.Expr) {
+			at := func(step affine.Expr) []affine.Expr { return order.Spread(t.at, number.Mul(depth).Add(step)) }
+			store := func(step, column int, weights *ir.Value) {
+				k.Store(k.Global(b.packed), b.packedOffset(t, at(affine.Const(step))).Plus(column), weights)
+			}
+			if !b.filterOnLanes {
+				rows := b.weightsPerStep(t.rows.steps, 0)
+				store(0, 0, k.Convert(k.Eval(fuse.Substitute(b.filter, moved(at(affine.Const(0)), b.row, kernel.Element(rows))), rows), b.Sum()))
+				return
+			}
+			for vector, s := range t.slots {
+				for step, weights := range b.weights(s, run.steps, at) {
+					store(step, vector*b.room(t.slots[0]), k.Pick(weights, b.room(s), func(i int) int { return i % b.width(s) }))
+				}
+			}
 		})
-		return
 	}
-	to, offset := b.k.Global(b.packed), b.packedOffset(t, at)
-	if !b.filterOnLanes {
-		rows := b.weightsPerStep(t.rows.steps, 0)
-		b.k.Store(to, offset, b.k.Convert(b.k.Eval(fuse.Substitute(b.filter, moved(at, b.row, kernel.Element(rows))), rows), b.Sum()))
-		return
+}
+
+// weights returns a vector of the filter for each of some steps of the reduction, whose points at gives.
+func (b *block) weights(s slot, steps int, at func(step affine.Expr) []affine.Expr) []*ir.Value {
+	read := func(step, element affine.Expr, n int) *ir.Value {
+		return b.k.Eval(fuse.Substitute(b.filter, b.across(at(step), s, b.folded, element)), n)
 	}
-	for s := range slices.Values(t.slots) {
-		width := b.width(s)
-		weights := b.k.Eval(fuse.Substitute(b.filter, b.across(at, s, b.folded, kernel.Element(width))), width)
-		b.k.Store(to, offset, b.k.Pick(weights, b.room(s), func(i int) int { return i % width }))
-		offset = offset.Plus(b.room(s))
+	if steps == 1 {
+		return []*ir.Value{read(affine.Const(0), kernel.Element(b.width(s)), b.width(s))}
 	}
+	rows := make([]*ir.Value, b.width(s))
+	for i := range rows {
+		rows[i] = read(kernel.Element(steps), affine.Const(i), steps)
+	}
+	return transpose(b.k, rows, b.lanes)
 }
