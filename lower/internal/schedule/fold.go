@@ -59,7 +59,7 @@ func planFolding(task *fuse.Task, t target.Target) (folding, bool) {
 	offset := MainLoad(fold.Term).Offset
 	f := folding{Fold: fold, task: task, outputs: OutputOrder(task), terms: SortedGroup(task, loopsOf(task, true), offset), width: 1, lanes: 1, rows: 1, parts: 1}
 	if fastest, _ := SortedGroup(task, slices.Concat(f.outputs.Loops, f.terms.Loops), offset).Fastest(); fastest >= 0 && task.Loops[fastest].Reduced {
-		f.inRows, f.width = true, (&Problem{Task: task, Target: t}).Width(fold.Term, f.terms)
+		f.inRows, f.width = true, loadWidth(task, fold.Term, f.terms, t.VectorBytes)
 	}
 	if t.Vendor == target.Host {
 		return f, f.blocks() <= plainMaxBlocks

@@ -126,13 +126,13 @@ func (p *Problem) Width(f fuse.Formula, along Group) int {
 	unsplit := p.Task.Loops[:len(p.Task.Loops)-len(p.Splits.Loops)]
 	query := widthQuery{intern.Of(unsplit...), f, intern.Of(along.Loops...), intern.Of(along.Sizes...)}
 	if p.widths[query] == 0 {
-		p.widths[query] = p.findWidth(f, along)
+		p.widths[query] = loadWidth(p.Task, f, along, p.Target.VectorBytes)
 	}
 	return p.widths[query]
 }
 
-func (p *Problem) findWidth(f fuse.Formula, along Group) int {
-	return widest(p.Task, along, p.Target.VectorBytes/ir.Bytes(f.Type()), func(points kernel.Points) (affine.Expr, []fuse.Bound) {
+func loadWidth(task *fuse.Task, f fuse.Formula, along Group, vectorBytes int) int {
+	return widest(task, along, vectorBytes/ir.Bytes(f.Type()), func(points kernel.Points) (affine.Expr, []fuse.Bound) {
 		var bounds []fuse.Bound
 		placed := points.Factor(f)
 		for _, part := range fuse.Parts(placed) {
