@@ -59,7 +59,9 @@ func mfma(k int, elems ...ir.Type) []Instruction {
 			result := fragment(tile*tile/64, func(lane, e affine.Expr) (row, col affine.Expr) {
 				return interleave(lane.FloorDiv(tile), groups, e, 4), lane.Mod(tile)
 			})
-			rows = append(rows, Instruction{MFMA, tile, tile, perLane * groups, elem, accumulatorFor(elem), operand, operand, result})
+			rows = append(rows, Instruction{
+				Family: MFMA, M: tile, N: tile, K: perLane * groups, Elem: elem, Acc: accumulatorFor(elem), A: operand, B: operand, D: result,
+			})
 		}
 	}
 	return rows
@@ -91,5 +93,5 @@ func wmma(elem ir.Type, operand Fragment, resultRun int) Instruction {
 	result := fragment(8, func(lane, e affine.Expr) (row, col affine.Expr) {
 		return interleave(lane.FloorDiv(16), 2, e, resultRun), lane.Mod(16)
 	})
-	return Instruction{WMMA, 16, 16, 16, elem, accumulatorFor(elem), operand, operand, result}
+	return Instruction{Family: WMMA, M: 16, N: 16, K: 16, Elem: elem, Acc: accumulatorFor(elem), A: operand, B: operand, D: result}
 }

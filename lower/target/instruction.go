@@ -23,6 +23,8 @@ type Instruction struct {
 	M, N, K   int
 	Elem, Acc ir.Type
 	A, B, D   Fragment
+	// Repeats is 0 in a target's table. See Widened.
+	Repeats int
 }
 
 // Fragment says how a matrix is spread over a wave's registers.
@@ -107,5 +109,24 @@ func (t Target) DotProduct(elem ir.Type) (in Instruction, ok bool) {
 func (in Instruction) Transposed() Instruction {
 	at := in.D.Map.Results()
 	in.M, in.N, in.A, in.B, in.D.Map = in.N, in.M, in.B, in.A, affine.NewMap(2, 0, at[1], at[0])
+	return in
+}
+
+// Widened returns an AMD instruction repeated along k, until each lane's part of a factor is one run of at least so many bytes.
+// The repeats take equal slices of the fragments. That permutes k, but in both factors alike.
+func (in Instruction) Widened(bytes int) Instruction {
+	if in.Family == MMASync || in.Family == FMA {
+		return in
+	}
+	groups := in.K / in.A.Len // of lanes that hold different depths
+	in.Repeats = max(bytes/(in.A.Len*ir.Bytes(in.Elem)), 1)
+	run := in.A.Len * in.Repeats
+	widen := func(f Fragment, rows int) Fragment {
+		return fragment(run, func(lane, e affine.Expr) (row, col affine.Expr) {
+			row, _ = f.At(lane, 0)
+			return row, lane.FloorDiv(rows).Mod(groups).Mul(run).Add(e)
+		})
+	}
+	in.K, in.A, in.B = in.K*in.Repeats, widen(in.A, in.M), widen(in.B, in.N)
 	return in
 }

@@ -42,7 +42,7 @@ func mmaSync(elems ...ir.Type) []Instruction {
 		b := fragment(2*word, func(lane, e affine.Expr) (row, col affine.Expr) {
 			return lane.FloorDiv(4), interleave(lane.Mod(4), 4, e, word)
 		})
-		rows = append(rows, Instruction{MMASync, 16, 8, 8 * word, elem, accumulatorFor(elem), a, b, result})
+		rows = append(rows, Instruction{Family: MMASync, M: 16, N: 8, K: 8 * word, Elem: elem, Acc: accumulatorFor(elem), A: a, B: b, D: result})
 	}
 	return rows
 }

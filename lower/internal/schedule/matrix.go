@@ -30,7 +30,7 @@ func Rate(t target.Target, in target.Instruction) float64 {
 	case in.Family == target.FMA:
 		return t.VectorFLOPs
 	case in.Family == target.Dot:
-		return t.VectorFLOPs * float64(in.K)
+		return t.VectorFLOPs * 4 / float64(ir.Bytes(in.Elem))
 	case in.Elem == ir.F32:
 		return t.MatrixFLOPs / 8
 	case in.Family == target.MMASync && t.Has(target.TensorCopy):
@@ -41,6 +41,17 @@ func Rate(t target.Target, in target.Instruction) float64 {
 
 // Multiply returns a*b + acc for fragments of an instruction.
 func Multiply(k *kernel.Builder, in target.Instruction, a, b, acc *ir.Value) *ir.Value {
+	n := kernel.Len(a) / max(in.Repeats, 1)
+	if n == kernel.Len(a) {
+		return multiplyOnce(k, in, a, b, acc)
+	}
+	for start := 0; start < kernel.Len(a); start += n {
+		acc = multiplyOnce(k, in, k.Slice(a, start, n), k.Slice(b, start, n), acc)
+	}
+	return acc
+}
+
+func multiplyOnce(k *kernel.Builder, in target.Instruction, a, b, acc *ir.Value) *ir.Value {
 	switch in.Family {
 	case target.MFMA:
 		return amdgpu.MFMA(k.Builder, a, b, acc)

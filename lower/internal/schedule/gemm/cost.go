@@ -62,7 +62,7 @@ func (l *layout) stepSeconds() float64 {
 	t, units := l.Target, float64(l.Target.Units)
 	matrix := 2 * float64(l.plan.M*l.plan.N*l.plan.K) * units / schedule.Rate(t, l.in)
 
-	readBytes := min(l.span()*l.in.A.Len*ir.Bytes(l.in.Elem), t.VectorBytes)
+	readBytes := min(l.in.A.Len*ir.Bytes(l.in.Elem), t.VectorBytes)
 	reads := l.fragmentBytes() * l.plan.K / l.in.K / readBytes
 	issue := float64((l.a.instructions()+l.b.instructions()+reads+instructionsPerStep)*l.threads) * l.laneSeconds()
 

@@ -8,44 +8,28 @@ import (
 	"github.com/convir/convir/lower/target"
 )
 
-// span returns how many instructions, one after the other along k, one read of shared memory feeds.
-func (l *layout) span() int {
-	if l.in.Family == target.FMA || l.Target.Has(target.LoadMatrix) {
-		return 1
-	}
-	return max(min(l.Target.VectorBytes/(l.in.A.Len*ir.Bytes(l.in.Elem)), l.plan.K/l.in.K), 1)
-}
-
-// fragments reads so many rows of a stage from a depth on. The result is indexed by the row of fragments, then by instruction in the span.
-func (s *staged) fragments(stage, firstRow affine.Expr, rows, depth int) [][]*ir.Value {
+// fragments reads so many rows of a stage, for one instruction from a depth on.
+func (s *staged) fragments(stage, firstRow affine.Expr, rows, depth int) []*ir.Value {
 	k, in := s.k, s.l.in
 	layout, side := in.A, in.M
 	if s.isB {
 		layout, side = in.B, in.N
 	}
-	var fragments [][]*ir.Value
+	var fragments []*ir.Value
+	place := func(row, along affine.Expr) (line, position affine.Expr) {
+		return s.place(stage, firstRow.Add(row).Plus(len(fragments)*side), along.Plus(depth))
+	}
 	for len(fragments)*side < rows {
-		place := func(row, along affine.Expr) (line, position affine.Expr) {
-			return s.place(stage, firstRow.Add(row).Plus(len(fragments)*side), along.Plus(depth))
-		}
-		if s.l.Target.Has(target.LoadMatrix) && in.Family != target.FMA {
-			line, position := place(s.matrixLine())
-			all := nvgpu.LdMatrix(k.Builder, s.memory.Ref, k.Index(s.lines.Place(k, line, position)), 4, !s.sharedAlongK)
-			for start := 0; start < kernel.Len(all); start += layout.Len {
-				fragments = append(fragments, []*ir.Value{k.Slice(all, start, layout.Len)})
-			}
+		if in.Family != target.MMASync {
+			line, position := place(layout.At(k.Lane(), 0))
+			fragments = append(fragments, s.lines.Load(k, s.memory, line, position, layout.Len))
 			continue
 		}
-		// The order of k is free while both factors agree on it, so each lane takes one long run.
-		row, _ := layout.At(k.Lane(), 0)
-		run := s.l.span() * layout.Len
-		line, position := place(row, k.Lane().FloorDiv(side).Mod(max(in.K/layout.Len, 1)).Mul(run))
-		all := s.lines.Load(k, s.memory, line, position, run)
-		var span []*ir.Value
-		for start := 0; start < run; start += layout.Len {
-			span = append(span, k.Slice(all, start, layout.Len))
+		line, position := place(s.matrixLine())
+		all := nvgpu.LdMatrix(k.Builder, s.memory.Ref, k.Index(s.lines.Place(k, line, position)), 4, !s.sharedAlongK)
+		for start := 0; start < kernel.Len(all); start += layout.Len {
+			fragments = append(fragments, k.Slice(all, start, layout.Len))
 		}
-		fragments = append(fragments, span)
 	}
 	return fragments
 }

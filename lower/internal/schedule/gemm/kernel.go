@@ -34,12 +34,10 @@ func (l *layout) body(k *kernel.Builder) {
 		sums[i] = k.Zeros(l.in.Acc, l.in.D.Len)
 	}
 	sums = l.newPipeline(k, a, b).run(tile.Part.Mul(l.steps), sums, func(stage affine.Expr, sums []*ir.Value) []*ir.Value {
-		for depth := 0; depth < l.plan.K; depth += l.span() * l.in.K {
+		for depth := 0; depth < l.plan.K; depth += l.in.K {
 			x, y := a.fragments(stage, waveRow, rows, depth), b.fragments(stage, waveCol, cols, depth)
-			for slice := range l.span() {
-				for i := range sums {
-					sums[i] = l.multiply(k, x[i/across][slice], y[i%across][slice], sums[i])
-				}
+			for i := range sums {
+				sums[i] = l.multiply(k, x[i/across], y[i%across], sums[i])
 			}
 		}
 		return sums

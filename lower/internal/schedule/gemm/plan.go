@@ -89,10 +89,18 @@ func (c plan) layOut(p *schedule.Problem) (*layout, error) {
 
 // instructions returns the ways to multiply the problem's factors, the best first.
 func instructions(p *schedule.Problem) []target.Instruction {
+	native := p.Instructions()
 	if dot, ok := p.Target.DotProduct(p.Elem()); ok {
-		return []target.Instruction{dot}
+		native = []target.Instruction{dot}
 	}
-	return p.Instructions()
+	// Only the widest reads of shared memory are free of bank conflicts.
+	var choices []target.Instruction
+	for _, bytes := range []int{p.Target.VectorBytes, 0} {
+		for _, in := range native {
+			choices = append(choices, in.Widened(bytes))
+		}
+	}
+	return choices
 }
 
 // instruction returns the best one that tiles a wave's share.
@@ -141,6 +149,6 @@ func (l *layout) fragmentBytes() int {
 // registers estimates what a thread needs: sums, fragments in use and on their way, tiles on their way, and addresses.
 func (l *layout) registers() int {
 	const overhead = 24
-	fragments := l.fragmentBytes() * l.span() / 4
+	fragments := l.fragmentBytes() / 4
 	return l.plan.M*l.plan.N/l.threads + fragments + min(fragments, 24) + l.a.registers() + l.b.registers() + overhead
 }

@@ -53,6 +53,9 @@ func recognize(p *schedule.Problem) (*convolution, error) {
 	c.channels = schedule.GroupOf(p.Task, slices.DeleteFunc(slices.Clone(p.K.Loops), func(loop int) bool {
 		return slices.ContainsFunc(c.image.Axes, func(a schedule.Axis) bool { return a.Tap == loop })
 	})...)
+	if wide := c.in.Widened(unitBytes); wide.K == c.in.K || c.channels.Len()%wide.K == 0 {
+		c.in = wide // each lane reads whole units
+	}
 	c.merged = max(min(c.in.M/p.M.Len(), c.in.K/c.channels.Len(), p.Batch.Len()), 1)
 	for i, loop := range p.N.Loops {
 		source := schedule.Axis{Out: loop, Tap: -1, Stride: 1, Dilation: 1, Size: p.N.Sizes[i], Pitch: c.image.Steps[loop]}

@@ -4,12 +4,18 @@ import (
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/schedule"
+	"github.com/convir/convir/lower/target"
 )
 
 func (c plan) Estimate(p *schedule.Problem) (float64, error) {
 	l, err := c.layOut(p.Partial(c.Split))
 	if err != nil {
 		return 0, err
+	}
+	// Nothing has been timed on AMD. There, wide channels-last layers stay with the implicit GEMM unless a tuner finds otherwise.
+	const wideChannels, doubt = 64, 4
+	if p.Target.Vendor == target.AMD && l.patch.alongChannels && l.channels.Len() >= wideChannels {
+		return doubt * l.seconds(), nil
 	}
 	return l.seconds(), nil
 }
