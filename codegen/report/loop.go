@@ -9,7 +9,7 @@ import (
 	"github.com/convir/convir/codegen/internal/amdobj"
 )
 
-// Mix counts a loop's instructions by class. Each is counted once, whether or not a branch skips it.
+// Mix counts instructions by class. Each is counted once, whether or not a branch skips it.
 type Mix struct {
 	Instructions         int
 	Matrix               int
@@ -32,15 +32,19 @@ func (m *Mix) VectorPerMatrix() (ratio float64, ok bool) {
 	return float64(m.VectorALU) / float64(max(m.Matrix, 1)), m.Matrix > 0
 }
 
+func mixOf(code amdobj.Listing) *Mix {
+	m := &Mix{GlobalLoads: Widths{}, GlobalStores: Widths{}, LDSReads: Widths{}, LDSWrites: Widths{}}
+	for _, in := range code {
+		m.count(in)
+	}
+	return m
+}
+
 // mainLoop returns the mix of the smallest loop that holds most of the multiplying done by any one loop.
 func mainLoop(code amdobj.Listing) *Mix {
 	var mixes []*Mix
 	for _, body := range loops(code) {
-		m := &Mix{GlobalLoads: Widths{}, GlobalStores: Widths{}, LDSReads: Widths{}, LDSWrites: Widths{}}
-		for i := range body {
-			m.count(code[i])
-		}
-		mixes = append(mixes, m)
+		mixes = append(mixes, mixOf(body))
 	}
 	slices.SortStableFunc(mixes, func(a, b *Mix) int { return cmp.Compare(a.Instructions, b.Instructions) })
 	for _, work := range []func(*Mix) int{
@@ -59,8 +63,8 @@ func mainLoop(code amdobj.Listing) *Mix {
 	return nil
 }
 
-// loops returns the instructions of each natural loop. LLVM lays blocks out freely, so a backward branch alone says little.
-func loops(code amdobj.Listing) []map[int]bool {
+// loops returns the instructions of each natural loop, in any order. LLVM lays blocks out freely, so a backward branch alone says little.
+func loops(code amdobj.Listing) []amdobj.Listing {
 	var (
 		predecessors = make([][]int, len(code))
 		seen, open   = make([]bool, len(code)), make([]bool, len(code))
@@ -82,7 +86,7 @@ func loops(code amdobj.Listing) []map[int]bool {
 	if len(code) > 0 {
 		visit(0)
 	}
-	var bodies []map[int]bool
+	var bodies []amdobj.Listing
 	for _, header := range slices.Sorted(maps.Keys(latches)) {
 		body := map[int]bool{header: true}
 		for todo := latches[header]; len(todo) > 0; todo = todo[1:] {
@@ -91,7 +95,11 @@ func loops(code amdobj.Listing) []map[int]bool {
 				todo = append(todo, predecessors[todo[0]]...)
 			}
 		}
-		bodies = append(bodies, body)
+		var listing amdobj.Listing
+		for i := range body {
+			listing = append(listing, code[i])
+		}
+		bodies = append(bodies, listing)
 	}
 	return bodies
 }
@@ -140,6 +148,8 @@ func (m *Mix) countTransfer(t amdobj.Transfer) {
 	switch t.Space {
 	case amdobj.Scratch:
 		m.Scratch++
+		return
+	case amdobj.Scalar:
 		return
 	case amdobj.LDS:
 		loads, stores = m.LDSReads, m.LDSWrites

@@ -30,6 +30,7 @@ type Kernel struct {
 	LDSBytes               int // for each workgroup
 	ScratchBytes           int // for each lane
 	Occupancy              Occupancy
+	Whole                  Mix // all of the kernel's code
 	// MainLoop is nil if the kernel has no loop.
 	MainLoop *Mix
 	// Counts is nil unless the kernel has run on the simulator.
@@ -65,7 +66,7 @@ func New(ctx context.Context, p *runtime.Program) (*Report, error) {
 				VGPRs: k.VGPRs, AGPRs: k.AGPRs, SGPRs: k.SGPRs, VGPRSpills: k.VGPRSpills, SGPRSpills: k.SGPRSpills,
 				LDSBytes: k.LDSBytes + l.Shared, ScratchBytes: k.ScratchBytes,
 				Occupancy: unit.occupancy(k.Metadata, threads(l), k.LDSBytes+l.Shared),
-				MainLoop:  mainLoop(listing.Of(k)),
+				Whole:     *mixOf(listing.Of(k)), MainLoop: mainLoop(listing.Of(k)),
 			})
 		}
 	}

@@ -31,8 +31,11 @@ func (k *Kernel) write(row rowWriter) {
 	row("spills", "%d VGPRs, %d SGPRs; %d bytes of scratch a lane", k.VGPRSpills, k.SGPRSpills, k.ScratchBytes)
 	row("occupancy", "%v", k.Occupancy)
 	if k.MainLoop == nil {
-		row("main loop", "none")
+		row("no loop", "%d instructions", k.Whole.Instructions)
+		k.Whole.write(row)
 	} else {
+		row("global stores", "%v", k.Whole.GlobalStores)
+		row("main loop", "%d instructions", k.MainLoop.Instructions)
 		k.MainLoop.write(row)
 	}
 	if c := k.Counts; c != nil {
@@ -44,7 +47,6 @@ func (k *Kernel) write(row rowWriter) {
 }
 
 func (m *Mix) write(row rowWriter) {
-	row("main loop", "%d instructions", m.Instructions)
 	if ratio, ok := m.VectorPerMatrix(); ok {
 		row("  matrix", "%d", m.Matrix)
 		row("  vector ALU", "%d, or %.2f for each matrix instruction", m.VectorALU, ratio)

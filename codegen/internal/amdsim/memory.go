@@ -1,7 +1,6 @@
 package amdsim
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"sort"
@@ -16,6 +15,8 @@ const Capacity = 8 << 30
 const (
 	// poison fills whatever has not been written. Repeated, it is a NaN in f16, bf16, f32 and f64.
 	poison = 0xff
+	// poisonedBytes is how much of an allocation starts as poison. The rest is zero, and takes no memory until it is used.
+	poisonedBytes = 64 << 20
 
 	// What a launch maps for itself lies below every allocation.
 	packetAddress  = 1 << 20
@@ -45,7 +46,7 @@ type region struct {
 // regions are in order of address.
 type regions []region
 
-// Alloc returns the address of fresh memory, filled with NaN bytes.
+// Alloc returns the address of fresh memory, which starts with NaN bytes.
 func (m *Memory) Alloc(size int) (uint64, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -63,7 +64,9 @@ func (m *Memory) Alloc(size int) (uint64, error) {
 	if after(base, size) > addressLimit {
 		return 0, fmt.Errorf("%w: the simulator's addresses are used up by %d allocations", runtime.ErrOutOfMemory, len(m.regions))
 	}
-	m.regions = slices.Insert(m.regions, at, region{base, bytes.Repeat([]byte{poison}, size), true})
+	data := make([]byte, size)
+	fill(data[:min(size, poisonedBytes)], poison)
+	m.regions = slices.Insert(m.regions, at, region{base, data, true})
 	m.used += size
 	return base, nil
 }

@@ -1,0 +1,49 @@
+package amd
+
+import (
+	"testing"
+
+	"github.com/convir/convir"
+	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/codegen/runtime/sim"
+	"github.com/convir/convir/ir"
+)
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func open(t *testing.T, arch string) runtime.Device {
+	device := must(sim.Open(arch))(t)
+	t.Cleanup(func() { device.Close() })
+	return device
+}
+
+// load builds a module under a plan, or under the default if that is empty.
+func load(t *testing.T, device runtime.Device, m ir.Module, plan string) *build.Kernel {
+	t.Helper()
+	options := build.For(device.Info())
+	options.PerfConfig = plan
+	return must(build.Load(t.Context(), device, m, options))(t)
+}
+
+func parse(t *testing.T, text string) ir.Module {
+	t.Helper()
+	return must(convir.Parse(t.Name(), []byte(text)))(t)
+}
+
+// allocate returns a call on fresh buffers.
+func allocate(t *testing.T, kernel *build.Kernel) runtime.Call {
+	call := runtime.Call{Function: kernel.Function, Workspace: must(kernel.Device.Alloc(kernel.Function.Workspace))(t)}
+	for i := range kernel.Function.NumBuffers() {
+		call.Buffers = append(call.Buffers, must(kernel.Device.Alloc(kernel.Function.Buffer(i).Bytes()))(t))
+	}
+	return call
+}
