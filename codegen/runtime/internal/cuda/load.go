@@ -26,8 +26,17 @@ func (g *gpu) Image(program *runtime.Program) ([]byte, error) {
 	return slices.Concat(program.Code, []byte{0}), nil
 }
 
-// Load has the driver compile PTX.
+// Load prefers ptxas, where there is one that the driver agrees with. Otherwise the driver compiles the PTX, and says what is wrong with it.
 func (g *gpu) Load(image []byte) (driver.Handle, error) {
+	if object, err := assemble(image[:len(image)-1], g.capability); err == nil {
+		if module, err := g.load(object); err == nil {
+			return module, nil
+		}
+	}
+	return g.load(image)
+}
+
+func (g *gpu) load(image []byte) (driver.Handle, error) {
 	log := make([]byte, 16<<10)
 	options := [...]int32{jitErrorLog, jitErrorLogBytes}
 	values := struct {
