@@ -1,0 +1,134 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/convir/convir"
+	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/dialects/migraphx"
+	"github.com/convir/convir/dialects/migraphx/migraphxtest"
+	"github.com/convir/convir/ir"
+	"github.com/convir/convir/lower/target"
+)
+
+// directCase reaches a corner of the direct schedules that small random problems seldom do.
+type directCase struct {
+	name    string
+	x, w, y string // the types of the image, the other factor and the result
+	body    string // which may call them X, W and Y
+	plans   []string
+}
+
+func convolution(op, image, window string) string {
+	return fmt.Sprintf("%s %s, %%w {%s, padding_mode = 0 : i64} : X, W -> Y\n", op, image, window)
+}
+
+func forwardOf(image, window string) string {
+	return convolution("migraphx.convolution", image, window)
+}
+
+func weightGradient(window string) string {
+	return "%y = " + convolution("convir.backwards_weight_convolution", "%x", window)
+}
+
+var directCases = []directCase{
+	{
+		"a producer before the padding, and a residual",
+		"<2x12x9x11xf16, 1188x1x132x12>", "<12x1x3x3xf16, 9x1x3x1>", "<2x12x9x11xf16, 1188x1x132x12>",
+		"%a = migraphx.add %x, %x : X, X -> X\n%b = migraphx.abs %a : X -> X\n" +
+			"%c = " + forwardOf("%b", "dilation = [1, 1], group = 12, padding = [1, 1, 1, 1], stride = [1, 1]") +
+			"%y = migraphx.add %c, %x : Y, X -> Y",
+		[]string{"slide:v=4,h=2,w=3,steps=3,c=2,tiles=5", "slide:v=1,h=1,w=4,steps=9,c=12,tiles=4"},
+	},
+	{
+		"planes of odd length, with a producer and a residual",
+		"<1x7x9x11xf16, 693x99x11x1>", "<7x1x3x3xf16, 9x9x3x1>", "<1x7x9x11xf16, 693x99x11x1>",
+		"%a = migraphx.abs %x : X -> X\n" +
+			"%c = " + forwardOf("%a", "dilation = [1, 2], group = 7, padding = [1, 2, 1, 2], stride = [1, 1]") +
+			"%y = migraphx.add %c, %x : Y, X -> Y",
+		[]string{"planes:h=2,w=3,steps=2,planes=3,bands=1,in=1,out=1", "planes:h=1,w=2,steps=2,planes=1,bands=3,in=1,out=1"},
+	},
+	{
+		"aligned rows in and odd rows out, with a channel multiplier",
+		"<2x3x200xbf16, 600x200x1>", "<6x1x4xbf16, 4x4x1>", "<2x6x203xbf16, 1218x203x1>",
+		"%y = " + forwardOf("%x", "dilation = [1], group = 3, padding = [3, 3], stride = [1]"),
+		[]string{"planes:h=1,w=8,steps=1,planes=4,bands=1,in=0,out=1", "planes:h=1,w=10,steps=2,planes=1,bands=2,in=1,out=1"},
+	},
+	{
+		"three dimensions, with a stride",
+		"<1x6x5x6x7xf32, 1260x1x252x42x6>", "<6x1x3x3x3xf32, 27x1x9x3x1>", "<1x6x5x3x4xf32, 360x1x72x24x6>",
+		"%y = " + forwardOf("%x", "dilation = [1, 1, 1], group = 6, padding = [1, 1, 1, 1, 1, 1], stride = [1, 2, 2]"),
+		[]string{"slide:v=2,h=2,w=2,steps=5,c=3,tiles=4"},
+	},
+	{
+		"a depthwise weight gradient with ragged tiles and many parts",
+		"<3x20x9x11xf16, 1980x1x220x20>", "<3x20x7x9xf16, 1260x1x180x20>", "<20x1x3x3xf16, 9x1x3x1>",
+		weightGradient("dilation = [1, 1], group = 20, padding = [0, 0, 0, 0], stride = [1, 1]"),
+		[]string{
+			"correlate:v=2,h=2,w=4,steps=3,c=4,tiles=17,split=1", "correlate:v=4,h=1,w=2,steps=1,c=5,tiles=2,split=37",
+			"diagonal:h=3,w=5,bundles=2,k=16,wt=1,stages=1,split=18",
+		},
+	},
+	{
+		"the weight gradient of groups that straddle matrix tiles",
+		"<2x36x9x9xbf16, 2916x1x324x36>", "<2x18x4x4xbf16, 288x1x72x18>", "<18x12x3x3xbf16, 108x1x36x12>",
+		weightGradient("dilation = [1, 1], group = 3, padding = [0, 0, 0, 0], stride = [2, 2]"),
+		[]string{"diagonal:h=3,w=3,bundles=1,k=16,wt=1,stages=1,split=3"},
+	},
+}
+
+// problem has Inf and NaN in the image: at its corners, which only some taps reach, and once inside.
+func (c directCase) problem(t *testing.T, d *device) problem {
+	body := strings.NewReplacer("X", c.x, "W", c.w, "Y", c.y).Replace(c.body)
+	m, err := convir.Parse(c.name, fmt.Appendf(nil,
+		"func.func @main(%%x: !migraphx.shaped%s, %%w: !migraphx.shaped%s) -> !migraphx.shaped%s {\n%s\nreturn %%y : !migraphx.shaped%[3]s\n}", c.x, c.w, c.y, body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := build.Entry(m, "main")
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := migraphx.TypeOf(f.Body().Arg(0)).FlatLen() - 1
+	drawn, err := migraphxtest.New(f, func(arg, i int, elem ir.Type) ir.Scalar {
+		if odd, ok := map[int]float64{0: math.NaN(), last / 3: math.Inf(-1), last: math.Inf(1)}[i]; ok && arg == 0 {
+			return ir.FloatScalar(odd)
+		}
+		return migraphxtest.Quarters(1)(arg, i, elem)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return problem{Problem: drawn, options: build.For(d.Info())}
+}
+
+func TestDirectSchedules(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d *device) {
+		if chip, _ := target.Lookup(d.Info().Arch); chip.Vendor == target.Host {
+			return // they are for GPUs
+		}
+		for _, c := range directCases {
+			p := c.problem(t, d)
+			contractions, err := build.Problems(t.Context(), p.Module, p.options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			// A device's own first choice may use what the listed plans cannot count on, such as more stages.
+			candidates, plans := contractions[0].Candidates, slices.Clone(c.plans)
+			schedule, _, _ := strings.Cut(plans[len(plans)-1], ":")
+			first := slices.IndexFunc(candidates, func(plan string) bool { return strings.HasPrefix(plan, schedule) })
+			if first < 0 {
+				t.Fatalf("%s: %s proposes no plan", c.name, schedule)
+			}
+			for _, plan := range append(plans, candidates[first]) {
+				if err := (pair{p, plan}).check(t.Context(), d); err != nil {
+					t.Errorf("%s, under %s: %v", c.name, plan, err)
+				}
+			}
+		}
+	})
+}
