@@ -72,6 +72,9 @@ func (op node) Eval(f *eval.Frame) error {
 func validate(role string, values []*ir.Value) error {
 	for i, v := range values {
 		t, ok := v.Type().(Shaped)
+		if _, early := v.Type().(ir.TensorType); early {
+			return fmt.Errorf("%s #%d must be a !%s, but is %v; plain tensors are rocMLIR's form from before 2024", role, i, shapedName, v.Type())
+		}
 		if !ok {
 			return fmt.Errorf("%s #%d must be a !%s, but is %v", role, i, shapedName, v.Type())
 		}

@@ -15,7 +15,7 @@ import (
 var (
 	ConvertOp = rule{formula: convertFormula, isCast: true, types: func(Elementwise) error { return nil }}.define("convert", 1,
 		"Casts to the result's element type. A float becomes an integer by truncation and saturates, NaN giving 0. "+
-			"Integers wrap. A float type without infinity saturates.",
+			"Integers wrap. A float type without infinity saturates. With `zeroExtend`, signless integers count as unsigned.",
 		"%r = migraphx.convert %a : <4xf32, 1> to <4xf16, 1>")
 	QuantizeOp = rule{formula: quantizeFormula, types: quantizeTypes, broadcasts: true}.define("quantizelinear", ir.Variadic,
 		"Divides by a scale, rounds half to even if the result is an integer, adds an optional bias, and saturates.",
@@ -44,8 +44,22 @@ func NewDequantize(b *ir.Builder, x, scale *ir.Value, bias ...*ir.Value) *ir.Val
 	return build(b, DequantizeOp, TypeOf(scale).elem, nil, append([]*ir.Value{x, scale}, bias...)...)
 }
 
+// CastTypes returns the element types between which a migraphx.convert casts.
+func (op Elementwise) CastTypes() (from, to ir.Type) {
+	read := func(elem ir.Type) ir.Type {
+		if t, ok := elem.(ir.IntType); ok && t.Sign == ir.Signless && op.Attr("zeroExtend") != nil {
+			return ir.IntType{Bits: t.Bits, Sign: ir.Unsigned}
+		}
+		return elem
+	}
+	return read(op.In(0).elem), read(op.Out().elem)
+}
+
 func convertFormula(op Elementwise) Formula {
-	from, to := op.In(0).elem, op.Out().elem
+	from, to := op.CastTypes()
+	if from != op.In(0).elem || to != op.Out().elem {
+		return func(x, _, _ ir.Scalar) ir.Scalar { return ir.Fit(op.Out().elem, convert(from, to, ir.Fit(from, x))) }
+	}
 	return func(x, _, _ ir.Scalar) ir.Scalar { return convert(from, to, x) }
 }
 

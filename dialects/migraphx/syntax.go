@@ -15,13 +15,32 @@ var (
 
 // %a, %b {attrs} : T, T -> T
 type arrowSyntax struct {
-	Operands asm.Operands    `parser:"@@"`
-	Attrs    asm.Dict        `parser:"@@?"`
-	Types    []asm.ShortType `parser:"':' @@ (',' @@)*"`
-	Result   asm.ShortType   `parser:"'->' @@"`
+	Call     *callSyntax     `parser:"  @@"`
+	Operands asm.Operands    `parser:"| @@"`
+	Attrs    asm.Dict        `parser:"  @@?"`
+	Types    []asm.ShortType `parser:"  ':' @@ (',' @@)*"`
+	Result   asm.ShortType   `parser:"  '->' @@"`
+}
+
+// (%a, %b) {attrs} : (T, T) -> T is how rocMLIR wrote these ops until 2023. It is read, but never printed.
+type callSyntax struct {
+	Operands asm.Operands `parser:"'(' @@ ')'"`
+	Attrs    asm.Dict     `parser:"@@?"`
+	Type     asm.Type     `parser:"':' @@"`
+}
+
+func (s *callSyntax) resolve(r *asm.Resolver) {
+	t := asm.TypeAs[ir.FunctionType](r, s.Type, "a function type")
+	r.TypedOperands(s.Operands, t.Inputs())
+	r.Attrs(s.Attrs)
+	r.Results(t.Results()...)
 }
 
 func (s arrowSyntax) Resolve(r *asm.Resolver) {
+	if s.Call != nil {
+		s.Call.resolve(r)
+		return
+	}
 	types := make([]ir.Type, len(s.Types))
 	for i, t := range s.Types {
 		types[i] = r.ShortType(t, shapedName)

@@ -23,15 +23,8 @@ func joinReshapes(r *rewrite.Rewriter, op *ir.Op) error {
 		if inner.Def() != ExpandShapeOp && inner.Def() != CollapseShapeOp {
 			break
 		}
-		source := inner.Operand(0)
-		if source.Type() == result {
-			return r.Replace(source)
-		}
-		if groups, ok := grouping(shapes.Of(source), result.Shape()); ok {
-			return r.Replace(NewCollapseShape(r.Builder, source, groups))
-		}
-		if groups, ok := grouping(result.Shape(), shapes.Of(source)); ok {
-			return r.Replace(NewExpandShape(r.Builder, source, groups, result.Shape()))
+		if joined := reshapeAtOnce(r.Builder, inner.Operand(0), result.Shape()); joined != nil {
+			return r.Replace(joined)
 		}
 	}
 	return r.Skip("does not follow a reshape that it can join")

@@ -5,7 +5,6 @@ import (
 
 	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
-	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/eval"
 )
 
@@ -67,24 +66,28 @@ func joining(rank, first, last int) [][]int {
 	return slices.Replace(slices.Collect(slices.Chunk(dims, 1)), first, last+1, dims[first:last+1])
 }
 
-// Reshape gives x any shape of as many elements: it collapses x to one dimension and expands
-// that, leaving out a step that would change nothing.
+// Reshape gives x any shape of as many elements. It takes one op where the longer shape only
+// splits the dimensions of the shorter, none where they are equal, and else goes by way of one dimension.
 func Reshape(b *ir.Builder, x *ir.Value, shape ...int) *ir.Value {
+	if reshaped := reshapeAtOnce(b, x, shape); reshaped != nil {
+		return reshaped
+	}
+	return NewExpandShape(b, MergeDims(b, x, 0, len(shapes.Of(x))-1), [][]int{shapes.Iota(0, len(shape))}, shape)
+}
+
+// reshapeAtOnce returns nil if no single op gives x that shape.
+func reshapeAtOnce(b *ir.Builder, x *ir.Value, shape []int) *ir.Value {
 	from := shapes.Of(x)
-	switch {
-	case slices.Equal(from, shape):
-		return x
-	case len(shape) == 0:
-		return NewCollapseShape(b, x, nil)
-	case len(from) == 0:
-		return NewExpandShape(b, x, nil, shape)
-	case len(from) > 1:
-		x = MergeDims(b, x, 0, len(from)-1)
-	}
-	if len(shape) == 1 && shape[0] == affine.Product(from) {
+	if slices.Equal(from, shape) {
 		return x
 	}
-	return NewExpandShape(b, x, [][]int{shapes.Iota(0, len(shape))}, shape)
+	if groups, ok := grouping(from, shape); ok {
+		return NewCollapseShape(b, x, groups)
+	}
+	if groups, ok := grouping(shape, from); ok {
+		return NewExpandShape(b, x, groups, shape)
+	}
+	return nil
 }
 
 // Verify checks that each group has as many elements as the dimension that it splits.

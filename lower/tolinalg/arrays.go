@@ -21,35 +21,6 @@ func empty(b *ir.Builder, elem ir.Type, shape []int) *ir.Value {
 	return tensor.NewEmpty(b, ir.Tensor(elem, shape...))
 }
 
-// reshape takes one op where the longer shape only splits the shorter's dimensions, and else goes by way of one dimension.
-func reshape(b *ir.Builder, x *ir.Value, shape []int) *ir.Value {
-	if groups := reassociation(shapeOf(x), shape); groups != nil {
-		return tensor.NewExpandShape(b, x, groups, shape)
-	}
-	if groups := reassociation(shape, shapeOf(x)); groups != nil {
-		return tensor.NewCollapseShape(b, x, groups)
-	}
-	return tensor.Reshape(b, x, shape...)
-}
-
-// reassociation returns the dimensions of long that make up each of short, which has as many elements, or nil.
-func reassociation(short, long []int) [][]int {
-	if len(short) == 0 || len(short) >= len(long) {
-		return nil
-	}
-	groups, next := make([][]int, len(short)), 0
-	for d, size := range short {
-		product := 1
-		for ; next < len(long) && (groups[d] == nil || product < size || d == len(short)-1); next++ {
-			groups[d], product = append(groups[d], next), product*long[next]
-		}
-		if groups[d] == nil || product != size {
-			return nil
-		}
-	}
-	return groups
-}
-
 func transpose(b *ir.Builder, x *ir.Value, permutation []int) *ir.Value {
 	if slices.IsSorted(permutation) {
 		return x
@@ -60,7 +31,7 @@ func transpose(b *ir.Builder, x *ir.Value, permutation []int) *ir.Value {
 // broadcast repeats x along the added dimensions of shape.
 func broadcast(b *ir.Builder, x *ir.Value, shape, added []int) *ir.Value {
 	if affine.Product(shape) == affine.Product(shapeOf(x)) {
-		return reshape(b, x, shape)
+		return tensor.Reshape(b, x, shape...)
 	}
 	return linalg.NewBroadcast(b, x, shape, added)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/migraphx"
+	"github.com/convir/convir/dialects/tensor"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/rewrite"
@@ -26,7 +27,7 @@ func (p Pass) lowerDot(r *rewrite.Rewriter, op migraphx.Dot) error {
 	} else if c = scaledMatmul(b, operands[0], operands[2], operands[1], operands[3], c); p.RockHints {
 		c.Op().SetAttr("rock.quant_dot", ir.Bool(true))
 	}
-	return finish(r, op, reshape(b, tuned(c, op), shape))
+	return finish(r, op, tensor.Reshape(b, tuned(c, op), shape...))
 }
 
 // asBatch returns x as that many matrices, repeating it if it is just one.
@@ -35,9 +36,9 @@ func asBatch(b *ir.Builder, x *ir.Value, batch int) *ir.Value {
 	matrix := shape[len(shape)-2:]
 	batched := slices.Concat([]int{batch}, matrix)
 	if affine.Product(shape[:len(shape)-2]) == batch {
-		return reshape(b, x, batched)
+		return tensor.Reshape(b, x, batched...)
 	}
-	return broadcast(b, reshape(b, x, matrix), batched, []int{0})
+	return broadcast(b, tensor.Reshape(b, x, matrix...), batched, []int{0})
 }
 
 func scaledMatmul(b *ir.Builder, lhs, lhsScale, rhs, rhsScale, c *ir.Value) *ir.Value {

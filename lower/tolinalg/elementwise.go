@@ -19,7 +19,8 @@ func lowerElementwise(r *rewrite.Rewriter, op migraphx.Elementwise) error {
 		operands[i] = r.Lowered(v)
 	}
 	if op.Def() == migraphx.ConvertOp {
-		return r.Replace(convertAll(r.Builder, operands[0], op.In(0).Elem(), op.Out().Elem()))
+		from, to := op.CastTypes()
+		return r.Replace(convertAll(r.Builder, operands[0], from, to))
 	}
 	if def := named(op); def != nil {
 		return r.Replace(linalg.NewNamed(r.Builder, def, nil, tensor.NewEmpty(r.Builder, op.Out().Logical()), operands...))

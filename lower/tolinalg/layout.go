@@ -30,7 +30,7 @@ func read(b *ir.Builder, flat *ir.Value, t migraphx.Shaped) *ir.Value {
 	for i, d := range stored {
 		positions[i], sizes[i] = slices.Index(memory.Order, d), shape[d]
 	}
-	x := transpose(b, reshape(b, flat, memory.Shape[:len(stored)]), positions)
+	x := transpose(b, tensor.Reshape(b, flat, memory.Shape[:len(stored)]...), positions)
 	return broadcast(b, slice(b, x, tensor.Window{Sizes: sizes}), shape, repeated)
 }
 
@@ -58,7 +58,7 @@ func (p Pass) write(b *ir.Builder, x *ir.Value, t migraphx.Shaped) (*ir.Value, e
 			x.Op().SetAttr("rock.is_expand_strides", ir.UnitAttr{})
 		}
 	}
-	return reshape(b, x, t.Flat().Shape()), nil
+	return tensor.Reshape(b, x, t.Flat().Shape()...), nil
 }
 
 // strided returns loops over t's elements, with their subscripts in its logical tensor and in its flat one.

@@ -8,6 +8,7 @@ import (
 	"github.com/convir/convir/dialects/linalg"
 	mathops "github.com/convir/convir/dialects/math"
 	"github.com/convir/convir/dialects/migraphx"
+	"github.com/convir/convir/dialects/tensor"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/rewrite"
 )
@@ -35,7 +36,7 @@ func lowerReduce(r *rewrite.Rewriter, op migraphx.Reduce) error {
 	} else {
 		y = convertAll(b, y, total, t)
 	}
-	return r.Replace(reshape(b, y, op.Out().Shape()))
+	return r.Replace(tensor.Reshape(b, y, op.Out().Shape()...))
 }
 
 func totalType(op migraphx.Reduce) ir.Type {

@@ -24,7 +24,7 @@ func lowerTranspose(r *rewrite.Rewriter, op migraphx.Transpose) error {
 }
 
 func lowerReshape(r *rewrite.Rewriter, op migraphx.Reshape) error {
-	return r.Replace(reshape(r.Builder, r.Lowered(op.Operand(0)), op.Out().Shape()))
+	return r.Replace(tensor.Reshape(r.Builder, r.Lowered(op.Operand(0)), op.Out().Shape()...))
 }
 
 func lowerSlice(r *rewrite.Rewriter, op migraphx.Slice) error {
@@ -44,5 +44,5 @@ func lowerBroadcast(r *rewrite.Rewriter, op migraphx.Broadcast) error {
 			added = append(added, d)
 		}
 	}
-	return r.Replace(broadcast(r.Builder, reshape(r.Builder, x, kept), op.Out().Shape(), added))
+	return r.Replace(broadcast(r.Builder, tensor.Reshape(r.Builder, x, kept...), op.Out().Shape(), added))
 }

@@ -221,3 +221,11 @@ func.func @f() {
   %r = migraphx.literal(dense<[1.0, 2.0]> : tensor<2xf32>) : <2xf32, 2>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<4xf32>) {
+  // expected-error @+1 {{plain tensors are rocMLIR's form from before 2024}}
+  %r = migraphx.relu(%a) : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
