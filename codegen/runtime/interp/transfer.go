@@ -39,7 +39,7 @@ func (t transfer) place(buffer int, typ ir.Type) (placement, error) {
 	flat := (isTensor || isMemRef && memref.Layout == nil) && len(shape) == 1
 	switch logical := slices.Equal(shape, tensor.Shape); {
 	case ir.Bits(p.elem) == 0 || ir.Bytes(p.elem) != ir.Bytes(tensor.Elem):
-	case logical && !(flat && p.len == tensor.Len):
+	case logical && (!flat || p.len != tensor.Len):
 		p.at = func(i int) int { return eval.Offset(i, tensor.Shape, tensor.Strides) }
 	case p.len == tensor.Len:
 		p.at = func(i int) int { return i }

@@ -47,7 +47,7 @@ func (g *gpu) load(image []byte) (driver.Handle, error) {
 	err := g.Call(g.loadModule, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&image[0])),
 		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
 	if text := strings.TrimSpace(native.Text(log)); err != nil && text != "" {
-		err = fmt.Errorf("%w\n%s", err, text)
+		err = fmt.Errorf("%w: %s", err, strings.ReplaceAll(text, "\n", "; ")) // one line, for a row of the tuner's log
 	}
 	return module, err
 }

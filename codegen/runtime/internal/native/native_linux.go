@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
@@ -13,6 +14,8 @@ import (
 const Supported = true
 
 func open(path string) (*Library, error) {
+	runtime.LockOSThread() // the loader keeps its reason for a failure with the thread
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, err
