@@ -3,6 +3,8 @@ package convir_test
 import (
 	"context"
 	"errors"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -117,4 +119,17 @@ func TestMistakesAreErrors(t *testing.T) {
 	expect("conv.mlir:", err)
 	_, err = convir.Load(t.Context(), device, module, convir.Options{})
 	expect("conv.mlir:", err)
+}
+
+func TestTheManualQuotesTheExamples(t *testing.T) {
+	examples := strings.ReplaceAll(string(must(os.ReadFile("example_test.go"))), "\t", "")
+	snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile("docs/embedding.md"))), -1)
+	if len(snippets) == 0 {
+		t.Error("the page has no snippet")
+	}
+	for _, snippet := range snippets {
+		if !strings.Contains(examples, snippet[1]) {
+			t.Errorf("no example holds\n%s", snippet[1])
+		}
+	}
 }

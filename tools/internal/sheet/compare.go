@@ -25,17 +25,25 @@ func (t Timing) family() string {
 // ReadTimings reads rows that begin with a name, a tab and microseconds. Lines that begin with # are comments.
 func ReadTimings(src *ir.Source) ([]Timing, error) {
 	var timings []Timing
-	for i, line := range strings.Split(strings.TrimPrefix(src.Text, "\uFEFF"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	for i, line := range strings.Split(strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n").Replace(src.Text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || strings.HasPrefix(line, `"# `) {
 			continue
 		}
-		name, rest, _ := strings.Cut(line, "\t")
-		fields := strings.Split(rest, "\t")
-		time, err := strconv.ParseFloat(strings.TrimSpace(fields[0]), 64)
-		if err != nil || !(time > 0) || math.IsInf(time, 0) {
-			return nil, ir.Location{Source: src, Line: int32(i + 1), Col: 1}.Errorf("a row must begin with a name, a tab and a positive number of microseconds")
+		at, fields := ir.Location{Source: src, Line: int32(i + 1), Col: 1}, strings.Split(line, "\t")
+		if len(fields) < 2 {
+			return nil, at.Errorf("a row must begin with a name, a tab and microseconds, but this one has no tab")
 		}
-		timings = append(timings, Timing{strings.TrimSpace(name), time, fields[1:]})
+		for i, field := range fields {
+			fields[i] = strings.TrimSpace(field)
+			if bare := strings.Trim(fields[i], `"`); !strings.HasPrefix(bare, "#") { // a spreadsheet may quote every field
+				fields[i] = bare
+			}
+		}
+		time, err := strconv.ParseFloat(fields[1], 64)
+		if err != nil || !(time > 0) || math.IsInf(time, 0) {
+			return nil, at.Errorf("the time is %q, but must be a positive number of microseconds, such as 1234.5", fields[1])
+		}
+		timings = append(timings, Timing{fields[0], time, fields[2:]})
 	}
 	if len(timings) == 0 {
 		return nil, fmt.Errorf("%s holds no times", src.Name)
