@@ -103,7 +103,7 @@ func (c directCase) problem(t *testing.T, d *device) problem {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return problem{Problem: drawn, options: build.For(d.Info())}
+	return problem{Problem: *drawn, options: build.For(d.Info())}
 }
 
 func TestDirectSchedules(t *testing.T) {

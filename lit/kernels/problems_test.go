@@ -33,7 +33,7 @@ var kinds = []migraphxtest.Options{
 
 // problem is a drawn function, and what it takes to build it for one device.
 type problem struct {
-	*migraphxtest.Problem
+	migraphxtest.Problem
 	seed    uint64
 	options build.Options
 	plans   []string
@@ -48,21 +48,26 @@ func draw(ctx context.Context, seed uint64, large bool, device runtime.Info) (pr
 	if err != nil {
 		return problem{}, err
 	}
-	p := problem{Problem: drawn, seed: seed, options: build.For(device)}
+	p := problem{Problem: *drawn, seed: seed, options: build.For(device)}
 	if seed%3 == 0 {
 		p.options.Constants = []int{1}
 	}
 	if seed%5 < 2 { // so few that even a small problem has more tiles than units
 		p.options.Units = 1 + int(seed%5)*2
 	}
+	err = p.findPlans(ctx)
+	return p, err
+}
+
+func (p *problem) findPlans(ctx context.Context) error {
 	contractions, err := build.Problems(ctx, p.Module, p.options)
 	if err != nil {
-		return p, fmt.Errorf("%w, from\n%s", err, p.Text)
+		return fmt.Errorf("%w, from\n%s", err, p.Text)
 	}
 	for _, c := range contractions { // there is one, unless every sum has a single term
 		p.plans = c.Candidates
 	}
-	return p, nil
+	return nil
 }
 
 var splitSetting = regexp.MustCompile(`\bsplit=([2-9]|\d\d)`)

@@ -266,10 +266,11 @@ func bytesOf(array *ir.Value) int {
 
 // scaled returns index times size. It scales within a select, where the shift merges with the sum before it.
 func (m amdgpuMachine) scaled(index *ir.Value, size int) value {
+	scale := func(v *ir.Value) value { return m.opInt("mul", m.get(v), int64(size)) }
 	if op := index.Op(); op != nil && op.Def() == arith.SelectOp {
-		return m.emit(i32.one(), "select %v, %v, %v", m.get(op.Operand(0)), m.scaled(op.Operand(1), size), m.scaled(op.Operand(2), size))
+		return m.choose(m.get(op.Operand(0)), scale(op.Operand(1)), scale(op.Operand(2)))
 	}
-	return m.opInt("mul", m.get(index), int64(size))
+	return scale(index)
 }
 
 // bufferResource describes a whole memref to the buffer instructions, with range checks on.
