@@ -37,10 +37,12 @@ func TestFaults(t *testing.T) {
 	const overwrite = barrier + `
   %again = load volatile i32, ptr addrspace(3) @lds
   store volatile i32 %id, ptr addrspace(3) %mine`
+	const stillReading = barrier + "%early = load volatile i32, ptr addrspace(3) %mine" + bareBarrier
 	onChips(t, []string{"gfx942", "gfx1100", "gfx1201"}, func(t *testing.T, arch string) {
 		program := build(t, arch, sharedArray+
 			reverseThroughLDS("good", "i32", 4, barrier)+
 			reverseThroughLDS("unfenced", "i32", 4, bareBarrier)+
+			reverseThroughLDS("reading", "i32", 4, stillReading)+
 			reverseThroughLDS("unordered", "i32", 4, "\nfence syncscope(\"workgroup\") seq_cst\n")+
 			reverseThroughLDS("overwritten", "i32", 4, overwrite)+
 			kernelText("wraps", bufferOver(arch, "%in", 64)+`
@@ -61,6 +63,7 @@ func TestFaults(t *testing.T) {
 		// Older chips wait for everything at a barrier by themselves.
 		if !slices.Contains([]string{"gfx900", "gfx906", "gfx908"}, arch) {
 			wantFault(t, program, oneBlock("unfenced", 128), counting(512), "unfenced barrier")
+			wantFault(t, program, oneBlock("reading", 128), counting(512), "unfenced barrier")
 		}
 	})
 }

@@ -72,9 +72,7 @@ func (d *decoder) ldsTransfer(t amdobj.Transfer) {
 			w.accessLDS(&parts[i], &addresses, uint32(offsets[i]))
 			w.countBanks(phases, &addresses, uint32(offsets[i]), t.Bytes, t.Store)
 		}
-		if k := w.issue(ldsQueue, fills); t.Store {
-			w.waits.ldsStore = k
-		}
+		w.waits.ldsAccess = w.issue(ldsQueue, fills)
 	})
 }
 

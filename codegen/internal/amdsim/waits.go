@@ -30,7 +30,7 @@ type ticket struct {
 type waits struct {
 	issued, retired [queueCount]int
 	loads           [slotCount]ticket // the last one to each slot
-	ldsStore        ticket            // the last one
+	ldsAccess       ticket            // the last one
 }
 
 func (t *waits) pending(k ticket) bool { return k.number > t.retired[k.queue] }
@@ -61,7 +61,7 @@ func (w *wave) checkArrived(slots []slot) {
 }
 
 func (w *wave) checkFenced() {
-	if k := w.waits.ldsStore; w.waits.pending(k) {
+	if k := w.waits.ldsAccess; w.waits.pending(k) {
 		w.fail("unfenced barrier: nothing waits for %s", w.describe(int(k.pc)))
 	}
 }

@@ -67,19 +67,42 @@ func (m amdgpuMachine) blockID(d gpu.Dim) value {
 	return m.below(m.config.Grid[d], "amdgcn.workgroup.id."+d.String())
 }
 
-func (m amdgpuMachine) barrier()     { m.fenced("workgroup", "amdgcn.s.barrier") }
-func (m amdgpuMachine) waveBarrier() { m.fenced("wavefront", "amdgcn.wave.barrier") }
+func (m amdgpuMachine) barrier() {
+	m.fenced("workgroup", func() {
+		m.awaitLDS()
+		m.call(void, "amdgcn.s.barrier")
+	})
+}
+
+func (m amdgpuMachine) waveBarrier() {
+	m.fenced("wavefront", func() { m.call(void, "amdgcn.wave.barrier") })
+}
+
+// awaitLDS waits for all of a wave's LDS accesses. A release fence should, but at the head of a loop
+// LLVM drops its wait if nothing is outstanding on entry, and overlooks what the last turn stored.
+func (m amdgpuMachine) awaitLDS() {
+	// These set the LDS counter to zero, and the others to their largest.
+	const beforeGFX11, onGFX11 = 0xc07f, 0xfc07
+	switch chip := m.unit.Target.CPU; {
+	case strings.HasPrefix(chip, "gfx12"):
+		m.call(void, "amdgcn.s.wait.dscnt", i16.one().int(0))
+	case strings.HasPrefix(chip, "gfx11"):
+		m.call(void, "amdgcn.s.waitcnt", int32s(onGFX11))
+	default:
+		m.call(void, "amdgcn.s.waitcnt", int32s(beforeGFX11))
+	}
+}
 
 // fenced puts a barrier between the fences that make it order LDS. Saying that they
 // concern nothing else spares a cache invalidation, and lets global loads stay in flight.
-func (m amdgpuMachine) fenced(scope, barrier string) {
+func (m amdgpuMachine) fenced(scope string, barrier func()) {
 	tag := "amdgpu-synchronize-as"
 	if m.unit.Release < 22 {
 		tag = "amdgpu-as"
 	}
 	onlyLDS := m.unit.node(`!%q, !"local"`, tag)
 	m.do("fence syncscope(%q) release, !mmra %s", scope, onlyLDS)
-	m.call(void, barrier)
+	barrier()
 	m.do("fence syncscope(%q) acquire, !mmra %s", scope, onlyLDS)
 }
 

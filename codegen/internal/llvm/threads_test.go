@@ -61,3 +61,28 @@ func TestThreadsExchangeData(t *testing.T) {
 	gpus := slices.DeleteFunc(strings.Split(*deviceNames, ","), func(name string) bool { return strings.HasPrefix(name, "cpu") })
 	testOn(t, strings.Join(gpus, ","), kernels)
 }
+
+// The first time round, no store is on its way to the barrier, and LLVM is tempted to drop the wait. The workgroup has two waves.
+func TestBarrierAtTheHeadOfALoop(t *testing.T) {
+	const text = `%zero = arith.constant 0 : index
+		%one = arith.constant 1 : index
+		%last = arith.constant 63 : index
+		%turns = arith.constant 101 : index
+		%tile = memref.view %shared[%zero][] : memref<4096xi8, #gpu.address_space<workgroup>> to TILE
+		%mirror = arith.subi %last, %i : index
+		vector.store %x, %tile[%i] : TILE, X
+		gpu.barrier
+		scf.for %turn = %zero to %turns step %one {
+			gpu.barrier
+			%other = vector.load %tile[%mirror] : TILE, X
+			gpu.barrier
+			%early = arith.cmpi ult, %turn, %i : index
+			scf.if %early {
+				vector.store %other, %out[%i] : memref<64xi32>, X
+			}
+			vector.store %other, %tile[%i] : TILE, X
+		}
+		%r = vector.load %tile[%i] : TILE, X`
+	reverse := fromOthers(strings.ReplaceAll(text, "TILE", "memref<64xi32, #gpu.address_space<workgroup>>"), ir.I32, 1, func(thread int) int { return 63 - thread })
+	testOn(t, "sim:gfx1030,sim:gfx1100,sim:gfx1201", []kernel{reverse})
+}
