@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // Source is a file that IR came from.
@@ -43,10 +44,18 @@ func (l Location) excerpt() string {
 				}
 				return ' '
 			}, line[from:col])
-			return "\n" + line[from:to] + "\n" + indent + "^"
+			return "\n" + strings.Map(harmless, line[from:to]) + "\n" + indent + "^"
 		}
 	}
 	return ""
+}
+
+// harmless replaces a character that a terminal would obey.
+func harmless(r rune) rune {
+	if r != '\t' && unicode.IsControl(r) {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 // Severity ranks a diagnostic.

@@ -51,6 +51,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		wide:                                     "in.mlir:1:1: error: this file is UTF-16",
+		"\x1b[1mmodule {}":                       "in.mlir:1:1: error: this is a terminal's escape code; save the text without colours\n\uFFFD[1mmodule",
 		"ML\xefR\x0b":                            "in.mlir:1:1: error: this is MLIR bytecode",
 		strings.ReplaceAll(clean, " ", "\u00a0"): `in.mlir:1:5: error: unexpected character '\u00a0'`,
 		"\uFEFF// x\r\n\tmodule @ {}\r\n":        "in.mlir:2:9: error: expected a letter, '_' or a quoted name after '@'\n\tmodule @ {}\n\t       ^",
@@ -103,8 +104,8 @@ func TestEveryGrammarBuildsAndReadsItsExample(t *testing.T) {
 
 var (
 	undeclared = regexp.MustCompile(`^use of undeclared SSA value name '(%\w+)'`)
-	// An example shows its op alone, without the parent or the symbol that it may need.
-	misplaced = regexp.MustCompile(`^'[\w.]+' op (names @|must (end|stand|be directly) )`)
+	// An example shows its op alone, without the parent, the symbol or the definitions of operands that it may need.
+	misplaced = regexp.MustCompile(`^'[\w.]+' op (names @|must (end|stand|be directly) |.*must be a constant|.* is i7$)`)
 	mistyped  = regexp.MustCompile(`^use of value '(%\w+)' expects different type than prior uses: '(.*)' vs 'i7'`)
 )
 

@@ -125,6 +125,8 @@ func (s *scanner) advance() lexer.TokenType {
 		return s.word()
 	case isDigit(c):
 		return s.number()
+	case c == '\x1b':
+		s.failf(s.pos, "this is a terminal's escape code; save the text without colours")
 	}
 	c, _ := utf8.DecodeRuneInString(s.text[s.pos:s.end])
 	s.failf(s.pos, "unexpected character %+q", c)
