@@ -8,7 +8,7 @@ LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: build test test-tools lint generate dist clean
+.PHONY: build test test-tools lint fuzz generate dist clean
 
 build:
 	go build -o bin/ ./tools/...
@@ -20,20 +20,32 @@ test-tools:
 	@.ci/install-packages $(TEST_PACKAGES)
 
 lint:
+	go mod tidy -diff
 	go vet ./...
+	cd lit/examples/toy && go vet .
 	command -v golangci-lint >/dev/null || test -x bin/golangci-lint || GOBIN="$(CURDIR)/bin" go install $(LINTER)
 	PATH="$$PATH:$(CURDIR)/bin" golangci-lint run --allow-parallel-runners
 
+# Runs every fuzzer in turn. Their seeds are part of "make test".
+FUZZTIME := 5m
+fuzz: test-tools
+	@set -e; for package in $$(go list ./...); do \
+		for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
 # Rewrites the golden files of the lit tests, and the op and pass references.
 generate: test-tools
-	go test ./lit -update
+	go test ./lit -run Files -update
+	go test ./docs -run References -update
 
 dist:
 	@set -e; for platform in $(PLATFORMS); do \
 		name="convir-$(VERSION)-$${platform%/*}-$${platform#*/}"; \
 		echo "dist/$$name.tar.gz"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "dist/$$name/bin/" ./tools/...; \
-		cp -R LICENSE $(wildcard README.md) docs "dist/$$name"; \
+		tar -c --exclude='*.go' LICENSE README.md docs | tar -x -C "dist/$$name"; \
 		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; \
 		rm -r "dist/$$name"; \
 	done
