@@ -42,7 +42,7 @@ func Analyze(ctx context.Context, f *ir.Op, symbols *ir.Symbols, constants []int
 	}
 	returned, err := g.call(f, args)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	for i, a := range returned {
 		b, err := bufferFor(f, f.Body().Last().Operand(i).Type())
