@@ -96,10 +96,25 @@ func (k *Builder) Finish(p Points, carried ...*ir.Value) {
 // Contiguous reports whether a vector's elements lie side by side, and are all
 // within bounds or all outside. If so it returns the offset and bounds of the first.
 func Contiguous(offset affine.Expr, bounds []fuse.Bound, width int) (start affine.Expr, whole []fuse.Bound, ok bool) {
-	if step, _ := offset.Coef(elementDim); width > 1 && step != 1 || !isUniform(bounds, width) {
+	if !isConsecutive(offset, width) || !isUniform(bounds, width) {
 		return affine.Expr{}, nil, false
 	}
 	return atElement(offset, 0), boundsAtElement(bounds, 0), true
+}
+
+// isConsecutive reports whether offset grows by one from each element of a vector to the next.
+func isConsecutive(offset affine.Expr, width int) bool {
+	if step, linear := offset.Coef(elementDim); linear {
+		return width == 1 || step == 1
+	}
+	// A quotient and a remainder may add up to that, as where a vector spans several narrow groups.
+	first := atElement(offset, 0)
+	for i := 1; i < width; i++ {
+		if atElement(offset, i) != first.Plus(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // isUniform reports whether bounds give one answer for all elements of a vector.

@@ -15,8 +15,8 @@ import (
 	"github.com/convir/convir/lower/target"
 )
 
-// directCase reaches a corner of the direct schedules that small random problems seldom do.
-type directCase struct {
+// corner reaches a part of a GPU schedule that small random problems seldom do.
+type corner struct {
 	name    string
 	x, w, y string // the types of the image, the other factor and the result
 	body    string // which may call them X, W and Y
@@ -35,7 +35,7 @@ func weightGradient(window string) string {
 	return "%y = " + convolution("convir.backwards_weight_convolution", "%x", window)
 }
 
-var directCases = []directCase{
+var corners = []corner{
 	{
 		"a producer before the padding, and a residual",
 		"<2x12x9x11xf16, 1188x1x132x12>", "<12x1x3x3xf16, 9x1x3x1>", "<2x12x9x11xf16, 1188x1x132x12>",
@@ -79,10 +79,22 @@ var directCases = []directCase{
 		weightGradient("dilation = [1, 1], group = 3, padding = [0, 0, 0, 0], stride = [2, 2]"),
 		[]string{"diagonal:h=3,w=3,bundles=1,k=16,wt=1,stages=1,split=3"},
 	},
+	{
+		"merged groups, whose zeros meet the other groups' NaN",
+		"<2x24x9x11xf16, 2376x1x264x24>", "<24x4x3x3xf16, 36x1x12x4>", "<2x24x9x11xf16, 2376x1x264x24>",
+		"%y = " + forwardOf("%x", "dilation = [1, 1], group = 6, padding = [1, 1, 1, 1], stride = [1, 1]"),
+		[]string{"halo:d=1,h=4,w=11,m=16,k=16,wg=2,wm=1,wn=2,burst=9,pack=0,wide=0,rounds=2,split=1"},
+	},
+	{
+		"folded taps, whose zeros meet NaN outside the window",
+		"<1x3x13x21xf16, 819x273x21x1>", "<16x3x3x5xf16, 45x15x5x1>", "<1x16x7x11xf16, 1232x77x11x1>",
+		"%y = " + forwardOf("%x", "dilation = [1, 1], group = 1, padding = [1, 2, 1, 2], stride = [2, 2]"),
+		[]string{"halo:d=1,h=4,w=8,m=16,k=16,wg=1,wm=1,wn=2,burst=1,pack=1,wide=0,rounds=1,split=1"},
+	},
 }
 
 // problem has Inf and NaN in the image: at its corners, which only some taps reach, and once inside.
-func (c directCase) problem(t *testing.T, d *device) problem {
+func (c corner) problem(t *testing.T, d *device) problem {
 	body := strings.NewReplacer("X", c.x, "W", c.w, "Y", c.y).Replace(c.body)
 	m, err := convir.Parse(c.name, fmt.Appendf(nil,
 		"func.func @main(%%x: !migraphx.shaped%s, %%w: !migraphx.shaped%s) -> !migraphx.shaped%s {\n%s\nreturn %%y : !migraphx.shaped%[3]s\n}", c.x, c.w, c.y, body))
@@ -106,12 +118,12 @@ func (c directCase) problem(t *testing.T, d *device) problem {
 	return problem{Problem: *drawn, options: build.For(d.Info())}
 }
 
-func TestDirectSchedules(t *testing.T) {
+func TestCorners(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d *device) {
 		if chip, _ := target.Lookup(d.Info().Arch); chip.Vendor == target.Host {
 			return // they are for GPUs
 		}
-		for _, c := range directCases {
+		for _, c := range corners {
 			p := c.problem(t, d)
 			contractions, err := build.Problems(t.Context(), p.Module, p.options)
 			if err != nil {
