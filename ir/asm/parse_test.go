@@ -52,6 +52,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
 		wide:                                     "in.mlir:1:1: error: this file is UTF-16",
 		"\x1b[1mmodule {}":                       "in.mlir:1:1: error: this is a terminal's escape code; save the text without colours\n\uFFFD[1mmodule",
+		"// x\rmodule @ {}\r":                    "in.mlir:2:8: error: expected a letter",
 		"ML\xefR\x0b":                            "in.mlir:1:1: error: this is MLIR bytecode",
 		strings.ReplaceAll(clean, " ", "\u00a0"): `in.mlir:1:5: error: unexpected character '\u00a0'`,
 		"\uFEFF// x\r\n\tmodule @ {}\r\n":        "in.mlir:2:9: error: expected a letter, '_' or a quoted name after '@'\n\tmodule @ {}\n\t       ^",

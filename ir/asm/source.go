@@ -35,6 +35,9 @@ func newSource(name string, src []byte) (*source, error) {
 		return nil, top.Errorf("this file is UTF-16 or binary; save it as UTF-8")
 	}
 	text := strings.TrimPrefix(string(src), "\uFEFF")
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n") // so that places have the line that an editor shows
+	}
 	s := &source{file: &ir.Source{Name: name, Text: text}, text: text, ends: map[int]int{}}
 	s.lineStarts = make([]int32, 0, strings.Count(text, "\n")+1)
 	start := 0
