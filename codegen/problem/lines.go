@@ -78,6 +78,9 @@ func textsOf(words []word) []string {
 	return texts
 }
 
+// longestLine is the most bytes in a line that is read. A longer one is no command, and its words would fill the memory.
+const longestLine = 64 << 10
+
 // logicalLines yields the words of each line that is neither blank nor a comment. A last word of \ continues the line.
 func logicalLines(src *ir.Source) iter.Seq[[]word] {
 	return func(yield func([]word) bool) {
@@ -88,6 +91,9 @@ func logicalLines(src *ir.Source) iter.Seq[[]word] {
 			offset := 0
 			// A lone carriage return ends a line too: progress bars leave them in logs.
 			for part := range strings.SplitSeq(strings.TrimRight(line, "\r\n"), "\r") {
+				if len(part) > longestLine || len(words) > longestLine {
+					part, words = "", nil
+				}
 				for field := range strings.FieldsSeq(strings.TrimPrefix(part, "\ufeff")) {
 					offset += strings.Index(line[offset:], field)
 					at.Col = int32(offset + 1)

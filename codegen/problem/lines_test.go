@@ -2,6 +2,7 @@ package problem
 
 import (
 	"flag"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -130,6 +131,17 @@ func TestMLIRIsNotDriverText(t *testing.T) {
 		if IsDriverText(text) {
 			t.Errorf("%q was taken for driver lines", text)
 		}
+	}
+}
+
+func TestAHugeLineIsPassedOverCheaply(t *testing.T) {
+	text := strings.Repeat("module { ", 1<<20) + "\nconv -n 1 -c 4 -k 4 -F 1"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found := IsDriverText(text)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; !found || spent > uint64(len(text)) {
+		t.Errorf("found is %v, after allocating %d bytes", found, spent)
 	}
 }
 
