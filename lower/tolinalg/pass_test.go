@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -92,34 +91,4 @@ func FuzzWindow(f *testing.F) {
 			checkLowers(t, module, kind%2 == 0)
 		}
 	})
-}
-
-// BenchmarkChain lowers one function of many convolutions. Time per convolution should not grow with their number.
-func BenchmarkChain(b *testing.B) {
-	for _, count := range []int{100, 1000, 10000} {
-		b.Run(strconv.Itoa(count), func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
-				module := chain(count)
-				b.StartTimer()
-				if err := (tolinalg.Pass{}).Run(b.Context(), module.Op); err != nil {
-					b.Fatal(err)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/conv")
-		})
-	}
-}
-
-func chain(count int) ir.Module {
-	module := ir.NewModule(ir.Location{})
-	image, filter := migraphx.Standard(ir.F16, 2, 8, 16, 16), migraphx.Standard(ir.F16, 8, 4, 3, 3).InOrder(0, 2, 3, 1)
-	inputs := append([]ir.Type{image}, slices.Repeat([]ir.Type{filter}, count)...)
-	f := fn.NewFunc(ir.AtEnd(module.Body(), module.Loc), "main", ir.Function(inputs, []ir.Type{image}))
-	b, x := ir.AtEnd(f.Body(), f.Loc), f.Body().Arg(0)
-	for _, w := range f.Body().Args()[1:] {
-		x = migraphx.NewConvolution(b, x, w, migraphx.Window{PadLow: []int{1, 1}, PadHigh: []int{1, 1}, Group: 2})
-	}
-	fn.NewReturn(b, x)
-	return module
 }
