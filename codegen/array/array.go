@@ -29,7 +29,7 @@ type Number interface {
 // New returns an array of zeros.
 func New(t runtime.Tensor) (Array, error) {
 	if limit := min(MaxBytes, physicalMemory()); t.Len > limit/ir.Bytes(t.Elem) {
-		return Array{}, fmt.Errorf("an array of %d %v elements does not fit in this machine's %d MiB", t.Len, t.Elem, limit>>20)
+		return Array{}, fmt.Errorf("an array of %d %v elements does not fit in the %d MiB that this machine and its ulimit allow", t.Len, t.Elem, limit>>20)
 	}
 	return Array{t, make([]byte, t.Bytes())}, nil
 }

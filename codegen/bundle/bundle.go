@@ -22,13 +22,14 @@ import (
 	"slices"
 
 	"github.com/convir/convir/codegen/runtime"
+	"github.com/convir/convir/ir/asm"
 )
 
 // Version is the format that is written. Every earlier one is read too.
 const Version = 1
 
-// MaxBytes limits the size of a bundle.
-const MaxBytes = 1 << 30
+// MaxBytes limits the size of a bundle. It is the most that the tools read of any file.
+const MaxBytes = asm.MaxFileSize
 
 const magic = "\x89CONVIR\n"
 
@@ -92,6 +93,8 @@ func Decode(data []byte) (Bundle, error) {
 		return Bundle{}, errors.New("the bundle is damaged: its line ends were changed, as if it were text")
 	case h.Version < 1 || h.Version > Version:
 		return Bundle{}, fmt.Errorf("the bundle has format version %d, but this convir reads versions 1 to %d", h.Version, Version)
+	case end+sha256.Size > MaxBytes:
+		return Bundle{}, checkSize(end+sha256.Size, int(h.Plan))
 	case len(data) != end+sha256.Size:
 		return Bundle{}, fmt.Errorf("the bundle is damaged: it has %d bytes, but its header says %d", len(data), end+sha256.Size)
 	case sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]):

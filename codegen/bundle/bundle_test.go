@@ -73,7 +73,10 @@ func TestAnyDamageIsFound(t *testing.T) {
 	}
 	newer := bytes.Clone(file)
 	newer[len(magic)] = Version + 1
+	oversized := bytes.Clone(file)
+	oversized[len(magic)+11] = 0x10 // the top byte of the code's length
 	for want, damaged := range map[string][]byte{
+		"but the limits are":     oversized,
 		"not a convir bundle":    []byte("func.func @main()"),
 		"line ends were changed": bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n")),
 		"format version 2":       newer,
