@@ -9,9 +9,6 @@ import (
 	"github.com/convir/convir/lower/internal/kernel"
 )
 
-// lineBytes is the size of a cache line.
-const lineBytes = 64
-
 // stage is a block's part of the image in scratch memory: in the type of the sums, with any
 // fused producer applied, and with pitches that spread it over all sets of the cache.
 //
@@ -30,12 +27,20 @@ type stage struct {
 
 func (s *stage) bytes() int { return s.buffer.Bytes() }
 
+// pieceDim returns the dimension that vectors lie along, or else the image's fastest.
+func (m *mapping) pieceDim() int {
+	if i := slices.IndexFunc(m.dims, func(d dim) bool { return d.out == m.lane }); i >= 0 {
+		return i
+	}
+	return len(m.dims) - 1
+}
+
 func (l *layout) newStage() *stage {
-	s := &stage{along: len(l.dims) - 1, phases: 1, pitches: make([]int, len(l.dims))}
+	s := &stage{along: l.pieceDim(), phases: 1, pitches: make([]int, len(l.dims))}
 	for i, d := range l.dims {
 		s.extents = append(s.extents, l.positions(d))
 		if d.out == l.lane {
-			s.along, s.phases = i, d.stride
+			s.phases = d.stride
 			s.extents[i] += (affine.RoundUp(l.extent(d.out), l.lanes) - l.extent(d.out)) * d.stride
 		}
 	}

@@ -28,8 +28,8 @@ type tiling struct {
 	// What the factors depend on.
 	filterOnLanes, filterOnRows bool
 	// tight says that the vectors of a packed filter are not padded to whole registers.
-	tight         bool
-	stagingCycles float64
+	tight    bool
+	copyWork work // for each vector of the stage
 }
 
 // kind is a run of neighbouring tiles of one shape.
@@ -70,7 +70,9 @@ func (m *mapping) tiled(s settings) (*tiling, error) {
 	}
 	t.orderReduction()
 	t.tight = float64(t.packedBytes()) > (float64(m.bytes)+m.filterBytes)/2
-	t.stagingCycles = t.copyCycles()
+	if s.Stage == 1 {
+		t.copyWork = t.copying()
+	}
 	return t, nil
 }
 
