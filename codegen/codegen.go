@@ -150,6 +150,9 @@ func llcFlags(t target.Target, object bool) []string {
 		flags = append(flags, "-filetype=obj")
 	}
 	switch t.Vendor {
+	case target.AMD:
+		// Sinking moves matrix instructions past branches, and their operands then wait in registers, or spill.
+		return append(flags, "--disable-machine-sink")
 	case target.NVIDIA:
 		return append(flags, "--nvptx-short-ptr")
 	case target.Host:
