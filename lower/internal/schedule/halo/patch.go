@@ -7,6 +7,7 @@ import (
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/kernel"
+	"github.com/convir/convir/lower/target"
 )
 
 // patch is the shape of the image's part in shared memory. Distances count units.
@@ -78,6 +79,9 @@ func (l *layout) shapePatch() error {
 	if p.panelPlanes, p.panelStride = 1, positions|1; p.alongChannels && l.fold == 0 && l.allPlanes()%2 == 0 {
 		p.panelPlanes = affine.GCD(l.allPlanes(), bankUnits)
 		p.panelStride = p.panelPlanes * affine.RoundUp(positions, bankUnits)
+	} else if l.in.Family == target.MFMA && l.in.B.Run() == l.unit() {
+		// CDNA serves some positions of one plane together with the following ones of the next, so planes must start in the same bank.
+		p.panelStride = affine.RoundUp(positions, l.Target.Banks*4/unitBytes)
 	}
 	if p.unitStride = p.panelStride; l.fold > 0 {
 		last := l.lastSide()
