@@ -13,6 +13,8 @@ import (
 	"github.com/convir/convir/dialects/gpu"
 	"github.com/convir/convir/dialects/memref"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
+	"github.com/convir/convir/ir/eval"
 	"github.com/convir/convir/lower/target"
 )
 
@@ -56,12 +58,7 @@ func readSignature(f *runtime.Function, host fn.Func) error {
 }
 
 func rowMajor(t ir.MemRefType) runtime.Tensor {
-	tensor := runtime.Tensor{Elem: t.Elem(), Shape: t.Shape(), Strides: make([]int, t.Rank()), Len: 1}
-	for i, size := range slices.Backward(tensor.Shape) {
-		tensor.Strides[i] = tensor.Len
-		tensor.Len *= size
-	}
-	return tensor
+	return runtime.Tensor{Elem: t.Elem(), Shape: t.Shape(), Strides: eval.RowMajor(t.Shape()), Len: affine.Product(t.Shape())}
 }
 
 func (s stage) readHostOp(f *runtime.Function, op *ir.Op, symbols *ir.Symbols) error {
@@ -84,7 +81,6 @@ func (s stage) readHostOp(f *runtime.Function, op *ir.Op, symbols *ir.Symbols) e
 }
 
 func (s stage) readLaunch(op gpu.LaunchFunc, symbols *ir.Symbols) (runtime.Launch, error) {
-	const alignment = 16
 	kernel, _ := op.Kernel(symbols)
 	config := kernel.Config()
 	launch := runtime.Launch{
@@ -108,8 +104,8 @@ func (s stage) readLaunch(op gpu.LaunchFunc, symbols *ir.Symbols) (runtime.Launc
 				Dims:      l.Dims, Strides: l.Strides, Steps: l.Steps, Swizzle: l.Swizzle, Box: l.Box, Lower: l.Lower, Upper: l.Upper,
 			}
 		}
-		if arg.Offset%alignment != 0 {
-			return launch, fmt.Errorf("argument #%d lies at byte %d of its buffer, which is no multiple of %d", i, arg.Offset, alignment)
+		if arg.Offset%runtime.BufferAlignment != 0 {
+			return launch, fmt.Errorf("argument #%d lies at byte %d of its buffer, which is no multiple of %d", i, arg.Offset, runtime.BufferAlignment)
 		}
 		launch.Args = append(launch.Args, arg)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/interp"
 	"github.com/convir/convir/dialects/fn"
+	"github.com/convir/convir/dialects/gpu"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/lower/target"
@@ -117,7 +118,7 @@ func Kernels(ctx context.Context, m ir.Module, o Options) (ir.Module, error) {
 }
 
 // HasKernels reports whether m is at the gpu stage already.
-func HasKernels(m ir.Module) bool { return m.Op != nil && m.Attr("gpu.container_module") != nil }
+func HasKernels(m ir.Module) bool { return m.Op != nil && m.Attr(gpu.ContainerAttr) != nil }
 
 // Problem is a contraction, and the plans that could serve it.
 type Problem = togpu.Problem

@@ -9,6 +9,7 @@ import (
 
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/dialects/fn"
+	"github.com/convir/convir/dialects/gpu"
 	"github.com/convir/convir/dialects/migraphx"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
@@ -115,7 +116,7 @@ func signature(f fn.Func) (args, results []runtime.Tensor, err error) {
 		switch {
 		case err != nil:
 			return nil, nil, f.Errorf("has an argument or result of type %v: %v", t, err)
-		case i < len(inputs) && f.ArgAttrs(i).Get("convir.result") == nil:
+		case i < len(inputs) && f.ArgAttrs(i).Get(gpu.ResultAttr) == nil:
 			args = append(args, tensor)
 		default:
 			results = append(results, tensor)

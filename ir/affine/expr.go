@@ -113,7 +113,7 @@ func (e Expr) Add(others ...Expr) Expr {
 	for _, o := range others {
 		terms, constant = o.appendTerms(terms, 1), constant+o.constant
 	}
-	return FromTerms(terms, constant)
+	return fromTerms(terms, constant)
 }
 
 // Sub returns e - o.
@@ -133,8 +133,8 @@ func (e Expr) Mul(n int) Expr {
 	return Expr{pack(e.appendTerms(make([]Term, 0, usualTerms), n)...), e.constant * n}
 }
 
-// FromTerms returns the sum of terms and constant. It reorders terms in place.
-func FromTerms(terms []Term, constant int) Expr {
+// fromTerms returns the sum of terms and constant. It reorders terms in place.
+func fromTerms(terms []Term, constant int) Expr {
 	slices.SortFunc(terms, func(a, b Term) int { return compareAtoms(a.Atom, b.Atom) })
 	merged := terms[:0]
 	for _, t := range terms {
@@ -215,7 +215,7 @@ func (e Expr) Replace(with func(Atom) Expr) Expr {
 		}
 		terms, constant = part.appendTerms(terms, t.Coef), constant+part.constant*t.Coef
 	}
-	return FromTerms(terms, constant).joinDigits()
+	return fromTerms(terms, constant).joinDigits()
 }
 
 // Substitute rebuilds e with dims[i] for dimension i.
