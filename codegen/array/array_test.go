@@ -62,7 +62,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		want   string
 	}{
 		{nil, columnMajor(ir.F32), "not a .npy file"},
-		{[]byte("PK\x03\x04 an .npz archive"), columnMajor(ir.F32), "not a .npy file"},
+		{[]byte("PK\x03\x04 an .npz archive"), columnMajor(ir.F32), "this is a .npz"},
 		{good[:20], columnMajor(ir.F32), "ends inside its header"},
 		{good[:len(good)-1], columnMajor(ir.F32), "holds 23 bytes of data, but its shape needs 6 elements of 4 bytes"},
 		{npy[float32]("<f4", "False", "(3, 2)", 1, 2, 3, 4, 5, 6), columnMajor(ir.F32), "has shape (3, 2), but (2, 3) is needed"},

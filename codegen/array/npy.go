@@ -76,6 +76,9 @@ func ReadNPY(file []byte, t runtime.Tensor) (Array, error) {
 }
 
 func splitNPY(file []byte) (header, data []byte, err error) {
+	if bytes.HasPrefix(file, []byte("PK")) {
+		return nil, nil, errors.New("this is a .npz or other zip archive; save each array with numpy.save")
+	}
 	rest, ok := bytes.CutPrefix(file, []byte(npyMagic))
 	if !ok || len(rest) < 6 {
 		return nil, nil, errors.New("not a .npy file: it does not begin with NumPy's signature")
