@@ -102,7 +102,11 @@ func (c plan) fit(conv *convolution) (*layout, error) {
 }
 
 func (l *layout) checkResources() error {
-	if l.registers() > min(l.Target.Registers, 1<<16/l.threads()) {
+	limit := l.Target.Registers
+	if l.Target.Vendor == target.AMD {
+		limit = 208 // an instruction can name 256, and LLVM needs some room beyond the estimate
+	}
+	if l.registers() > min(limit, 1<<16/l.threads()) {
 		return errRegisters
 	}
 	return errors.Join(schedule.CheckShared(l.Target, l.sharedBytes()), schedule.CheckGrid(l.Target, l.blocks(), l.threads()))
