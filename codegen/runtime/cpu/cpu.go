@@ -79,10 +79,11 @@ func Open(options Options) (runtime.Device, error) {
 		return nil, err
 	}
 	info.Arch, info.Product = t.Name, product()
-	return &device{
-		Memory: host.Memory{Guard: options.Guard}, info: info, best: best,
-		pool: newPool(info.Units, options.Guard), modules: map[*module]bool{},
-	}, nil
+	pool, err := newPool(info.Units, options.Guard)
+	if err != nil {
+		return nil, err
+	}
+	return &device{Memory: host.Memory{Guard: options.Guard}, info: info, best: best, pool: pool, modules: map[*module]bool{}}, nil
 }
 
 func runsOn(t, best target.Target) bool {

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	goruntime "runtime"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 	"unsafe"
@@ -70,13 +73,41 @@ func TestEveryBlockRunsOnce(t *testing.T) {
 }
 
 func TestSleepingHelperJoins(t *testing.T) {
-	device := Keep(t, Must(Open(Options{Threads: 2})))
-	module, call, arrived := load(t, device, kernels(t), 1, launch("meet", [3]int{2, 1, 1}, 0))
+	code, device := kernels(t), Keep(t, Must(Open(Options{Threads: 2})))
 	for range 3 {
+		// A kernel may wait for another thread only in its first launch, of which Go's scheduler is told.
+		module, call, arrived := load(t, device, code, 1, launch("meet", [3]int{2, 1, 1}, 0))
 		time.Sleep(10 * spinTime)
-		arrived[0] = 0
 		OK(t, module.Launch(t.Context(), call))
 		OK(t, allAre(arrived, 2))
+	}
+}
+
+// The collector and the profiler send signals, which find a kernel on a stack that Go does not know.
+func TestCallsSurviveSignals(t *testing.T) {
+	const blocks, calls = 20000, 100
+	if pprof.StartCPUProfile(io.Discard) == nil {
+		defer pprof.StopCPUProfile()
+	}
+	module, call, counters := load(t, Keep(t, Must(Open(Options{}))), kernels(t), blocks, launch("count", [3]int{blocks, 1, 1}, 0))
+	var collector sync.WaitGroup
+	for range calls {
+		collector.Go(goruntime.GC)
+		OK(t, module.Launch(t.Context(), call))
+	}
+	collector.Wait()
+	OK(t, allAre(counters, calls))
+}
+
+func TestBriefBlocksFollowTheFastestLaunch(t *testing.T) {
+	var k kernel
+	for _, step := range []struct {
+		took time.Duration
+		want int64
+	}{{11 * maxPause, 0}, {2 * maxPause, 5}, {100 * maxPause, 5}} {
+		if k.observe(10, step.took); k.briefBlocks != step.want {
+			t.Errorf("after 10 blocks in %v, %d count as brief, not %d", step.took, k.briefBlocks, step.want)
+		}
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type module struct {
 	device  *device
 	library *native.Library // nil once closed
-	kernels map[string]native.Func
+	kernels map[string]*kernel
 }
 
 func (d *device) Load(program *runtime.Program) (runtime.Module, error) {
@@ -35,11 +35,11 @@ func (d *device) Load(program *runtime.Program) (runtime.Module, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the compiled code: %w", err)
 	}
-	m := &module{d, library, map[string]native.Func{}}
+	m := &module{d, library, map[string]*kernel{}}
 	b := native.Binder{Library: library}
 	for _, f := range program.Functions {
 		for _, launch := range f.Launches {
-			m.kernels[launch.Kernel] = b.Func(launch.Kernel)
+			m.kernels[launch.Kernel] = &kernel{Func: b.Func(launch.Kernel)}
 		}
 	}
 	d.turn.Lock()

@@ -1,8 +1,10 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +14,6 @@ import (
 
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/internal/host"
-	"github.com/convir/convir/codegen/runtime/internal/native"
 )
 
 const (
@@ -21,6 +22,7 @@ const (
 	// A chunk is this part of what is left of a share, so chunks shrink towards the end, where balance is decided.
 	chunkDivisor = 4
 	scratchAlign = 64
+	stackBytes   = 8 << 20 // as much as a thread has; pages that are never touched cost nothing
 )
 
 // pool runs one job at a time, on the caller and its helpers.
@@ -46,7 +48,7 @@ type pool struct {
 
 type job struct {
 	ctx    context.Context
-	kernel native.Func
+	kernel *kernel
 	args   []runtime.Pointer
 }
 
@@ -55,22 +57,26 @@ type worker struct {
 	end  int64
 	_    cpu.CacheLinePad
 	sleeper
-	scratch host.Block
-	_       cpu.CacheLinePad
+	scratch, stack host.Block
+	_              cpu.CacheLinePad
 	// call holds the kernel's arguments, which would otherwise be allocated for each chunk.
 	call [4]uintptr
 	_    cpu.CacheLinePad
 }
 
-func newPool(threads int, guard host.Guard) *pool {
+func newPool(threads int, guard host.Guard) (*pool, error) {
 	p := &pool{workers: make([]worker, threads), guard: guard}
 	for i := range p.workers {
-		p.workers[i].alarm = make(chan struct{}, 1)
+		stack, err := host.NewBlock(stackBytes, host.GuardBefore)
+		if err != nil {
+			return nil, errors.Join(err, p.close())
+		}
+		p.workers[i].stack, p.workers[i].alarm = stack, make(chan struct{}, 1)
 	}
 	for i := 1; i < threads; i++ {
 		p.helpers.Go(func() { p.help(i) })
 	}
-	return p
+	return p, nil
 }
 
 func (p *pool) run(j job, blocks, scratchBytes int) error {
@@ -84,12 +90,22 @@ func (p *pool) run(j job, blocks, scratchBytes int) error {
 		p.workers[i].next.Store(int64((blocks*i + n - 1) / n))
 		p.workers[i].end = int64((blocks*(i+1) + n - 1) / n)
 	}
+	start := time.Now()
 	if blocks == 1 {
 		p.work(0)
-		return j.ctx.Err()
+	} else {
+		p.workTogether()
 	}
+	if err := j.ctx.Err(); err != nil {
+		return err
+	}
+	j.kernel.observe((blocks+n-1)/n, time.Since(start))
+	return nil
+}
+
+func (p *pool) workTogether() {
 	p.epoch.Add(1)
-	for i := 1; i < n; i++ {
+	for i := 1; i < len(p.workers); i++ {
 		if w := &p.workers[i]; w.asleep.Load() && w.next.Load() < w.end {
 			w.wake()
 		}
@@ -97,7 +113,6 @@ func (p *pool) run(j job, blocks, scratchBytes int) error {
 	p.work(0)
 	p.epoch.Add(1)
 	p.workers[0].await(func() bool { return p.joined.Load() == 0 })
-	return j.ctx.Err()
 }
 
 func (p *pool) reserve(scratchBytes int) error {
@@ -141,16 +156,24 @@ func (p *pool) help(self int) {
 
 // work runs chunks until no share has any left, starting with the worker's own.
 func (p *pool) work(self int) {
-	w := &p.workers[self]
+	limit := cmp.Or(p.job.kernel.briefBlocks, math.MaxInt64)
 	for i := range p.workers {
 		share := &p.workers[(self+i)%len(p.workers)]
 		for first := share.next.Load(); first < share.end && p.job.ctx.Err() == nil; first = share.next.Load() {
-			end := first + (share.end-first+chunkDivisor-1)/chunkDivisor
+			end := first + min((share.end-first+chunkDivisor-1)/chunkDivisor, limit)
 			if share.next.CompareAndSwap(first, end) {
-				w.call = [...]uintptr{uintptr(unsafe.Pointer(unsafe.SliceData(p.job.args))), uintptr(first), uintptr(end), uintptr(w.scratch.Pointer())}
-				p.job.kernel.Call(w.call[:]...)
+				p.workers[self].runBlocks(&p.job, first, end)
 			}
 		}
+	}
+}
+
+func (w *worker) runBlocks(j *job, first, end int64) {
+	w.call = [...]uintptr{uintptr(unsafe.Pointer(unsafe.SliceData(j.args))), uintptr(first), uintptr(end), uintptr(w.scratch.Pointer())}
+	if j.kernel.briefBlocks > 0 {
+		j.kernel.CallBriefly(uintptr(w.stack.Pointer())+stackBytes, &w.call)
+	} else {
+		j.kernel.Call(w.call[:]...)
 	}
 }
 
@@ -159,7 +182,7 @@ func (p *pool) close() error {
 	var err error
 	for i := range p.workers {
 		p.workers[i].wake()
-		err = errors.Join(err, p.workers[i].scratch.Free())
+		err = errors.Join(err, p.workers[i].scratch.Free(), p.workers[i].stack.Free())
 	}
 	p.helpers.Wait()
 	return err
