@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/convir/convir"
 	"github.com/convir/convir/codegen/build"
+	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/dialects/migraphx"
 	"github.com/convir/convir/dialects/migraphx/migraphxtest"
 	"github.com/convir/convir/ir"
@@ -80,6 +82,18 @@ var corners = []corner{
 		[]string{"diagonal:h=3,w=3,bundles=1,k=16,wt=1,stages=1,split=3"},
 	},
 	{
+		"rows whose aligned vectors reach back over the cells before the first step",
+		"<2x3x64xf16, 192x64x1>", "<3x1x4xf16, 4x4x1>", "<2x3x61xf16, 183x61x1>",
+		"%y = " + forwardOf("%x", "dilation = [1], group = 3, padding = [0, 0], stride = [1]"),
+		[]string{"slide:v=1,h=1,w=8,steps=2,c=1,tiles=8", "planes:h=1,w=8,steps=2,planes=2,bands=1,in=1,out=1"},
+	},
+	{
+		"the same where the window of sums is in registers",
+		"<1x1x13xf16, 13x13x1>", "<1x1x4xf16, 4x4x1>", "<1x1x6xf16, 6x6x1>",
+		"%y = " + forwardOf("%x", "dilation = [3], group = 1, padding = [0, 2], stride = [1]"),
+		[]string{"correlate:v=1,h=1,w=4,steps=1,c=1,tiles=1,split=1"},
+	},
+	{
 		"merged groups, whose zeros meet the other groups' NaN",
 		"<2x24x9x11xf16, 2376x1x264x24>", "<24x4x3x3xf16, 36x1x12x4>", "<2x24x9x11xf16, 2376x1x264x24>",
 		"%y = " + forwardOf("%x", "dilation = [1, 1], group = 6, padding = [1, 1, 1, 1], stride = [1, 1]"),
@@ -94,7 +108,7 @@ var corners = []corner{
 }
 
 // problem has Inf and NaN in the image: at its corners, which only some taps reach, and once inside.
-func (c corner) problem(t *testing.T, d *device) problem {
+func (c corner) problem(t *testing.T, device runtime.Info) problem {
 	body := strings.NewReplacer("X", c.x, "W", c.w, "Y", c.y).Replace(c.body)
 	m, err := convir.Parse(c.name, fmt.Appendf(nil,
 		"func.func @main(%%x: !migraphx.shaped%s, %%w: !migraphx.shaped%s) -> !migraphx.shaped%s {\n%s\nreturn %%y : !migraphx.shaped%[3]s\n}", c.x, c.w, c.y, body))
@@ -115,7 +129,7 @@ func (c corner) problem(t *testing.T, d *device) problem {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return problem{Problem: *drawn, options: build.For(d.Info())}
+	return problem{Problem: *drawn, options: build.For(device)}
 }
 
 func TestCorners(t *testing.T) {
@@ -124,7 +138,7 @@ func TestCorners(t *testing.T) {
 			return // they are for GPUs
 		}
 		for _, c := range corners {
-			p := c.problem(t, d)
+			p := c.problem(t, d.Info())
 			contractions, err := build.Problems(t.Context(), p.Module, p.options)
 			if err != nil {
 				t.Fatal(err)
@@ -143,4 +157,35 @@ func TestCorners(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A wave that took more rows than its bundle has would store into the next one.
+func TestDiagonalKeepsWithinBundles(t *testing.T) {
+	p := corner{
+		"three bundles of 16 channels",
+		"<2x48x7x5xf16, 1680x1x240x48>", "<2x48x5x5xf16, 1200x1x240x48>", "<48x16x3x1xf16, 48x1x16x16>",
+		weightGradient("dilation = [1, 1], group = 3, padding = [0, 0, 0, 0], stride = [1, 1]"), nil,
+	}.problem(t, runtime.Info{Arch: "gfx942"})
+	p.options.PerfConfig = "diagonal:h=5,w=5,bundles=1,k=32,wt=3,stages=1,split=1"
+	if _, err := build.Kernels(t.Context(), p.Module, p.options); err == nil || !strings.Contains(err.Error(), "k must divide") {
+		t.Errorf("got %v, want a refusal of k", err)
+	}
+}
+
+func TestNarrowGroupsAreCopiedInWholeVectors(t *testing.T) {
+	for _, channels := range []int{2, 4, 8} {
+		p := corner{
+			"narrow groups",
+			"<1x32x8x8xf16, 2048x1x256x32>", fmt.Sprintf("<32x%dx3x3xf16, %dx1x%dx%[1]d>", channels, 9*channels, 3*channels), "<1x32x8x8xf16, 2048x1x256x32>",
+			"%y = " + forwardOf("%x", fmt.Sprintf("dilation = [1, 1], group = %d, padding = [1, 1, 1, 1], stride = [1, 1]", 32/channels)), nil,
+		}.problem(t, runtime.Info{Arch: "sm_80"})
+		p.options.PerfConfig = "halo:d=1,h=8,w=8,m=16,k=16,wg=2,wm=1,wn=2,burst=9,pack=1,wide=0,rounds=1,split=1"
+		program, err := build.Program(t.Context(), p.Module, p.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Contains(program.Code, []byte("cp.async.cg")) {
+			t.Errorf("groups of %d channels are not copied 16 bytes at a time", channels)
+		}
+	}
 }

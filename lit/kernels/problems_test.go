@@ -13,10 +13,11 @@ import (
 )
 
 var (
-	si8     = ir.IntType{Bits: 8, Sign: ir.Signed}
-	narrow  = []ir.Type{ir.F16, ir.F16, ir.BF16, si8}
-	anyElem = []ir.Type{ir.F32, ir.F32, ir.F16, ir.F16, ir.BF16, si8, ir.F8E4M3FN, ir.F8E4M3FNUZ, ir.F8E5M2}
-	forward = []migraphxtest.Direction{migraphxtest.Forward}
+	si8      = ir.IntType{Bits: 8, Sign: ir.Signed}
+	narrow   = []ir.Type{ir.F16, ir.F16, ir.BF16, si8}
+	anyElem  = []ir.Type{ir.F32, ir.F32, ir.F16, ir.F16, ir.BF16, si8, ir.F8E4M3FN, ir.F8E4M3FNUZ, ir.F8E5M2}
+	forward  = []migraphxtest.Direction{migraphxtest.Forward}
+	gradient = []migraphxtest.Direction{migraphxtest.BackwardWeight}
 )
 
 // kinds of problem take turns. Most are shaped so that some special schedule applies.
@@ -29,6 +30,10 @@ var kinds = []migraphxtest.Options{
 	{Elems: narrow, MaxChannels: 48, ChannelStep: 8, MaxRank: 2},
 	{Elems: narrow, MaxChannels: 8, ChannelStep: 4, MaxGroups: 16, MaxRank: 2, Dense: true}, // narrow groups
 	{Elems: anyElem, MaxChannels: 5, MaxGroups: 1, MaxTaps: 7, MaxImage: 20, MaxRank: 2},    // a stem, or a long filter
+	// Rows that can be read in aligned vectors, depthwise and dense.
+	{Elems: anyElem, MaxChannels: 1, MaxGroups: 6, MaxTaps: 7, MaxImage: 32, MaxRank: 2, RowStep: 8, Dense: true},
+	{Elems: narrow, MaxChannels: 32, ChannelStep: 8, MaxImage: 16, MaxRank: 2, RowStep: 8, Dense: true},
+	{Elems: narrow, MaxChannels: 56, ChannelStep: 8, MaxGroups: 6, MaxRank: 2, Directions: gradient, ChannelsLast: true, Dense: true},
 }
 
 // problem is a drawn function, and what it takes to build it for one device.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/convir/convir/dialects/migraphx"
 	"github.com/convir/convir/ir"
+	"github.com/convir/convir/ir/affine"
 )
 
 // Direction says which of a convolution's three arrays is the result.
@@ -31,6 +32,7 @@ type Options struct {
 	MaxChannels int // in and out, for each group: 4
 	ChannelStep int // channels are a multiple of this: 1
 	MaxImage    int // the size of a 2-D image's side; other ranks have about as many pixels: 7
+	RowStep     int // the image's last side is a multiple of this, and often padded to keep its length: 1
 	MaxTaps     int // along each dimension: 3
 
 	Dense        bool // only dense layouts: no gaps, broadcasts or overlaps
@@ -60,7 +62,7 @@ func newDrawer(seed uint64, o Options) drawer {
 	}
 	o.MaxRank, o.MaxBatch, o.MaxGroups = cmp.Or(o.MaxRank, 3), cmp.Or(o.MaxBatch, 3), cmp.Or(o.MaxGroups, 3)
 	o.MaxChannels, o.ChannelStep = cmp.Or(o.MaxChannels, 4), cmp.Or(o.ChannelStep, 1)
-	o.MaxImage, o.MaxTaps = cmp.Or(o.MaxImage, 7), cmp.Or(o.MaxTaps, 3)
+	o.MaxImage, o.MaxTaps, o.RowStep = cmp.Or(o.MaxImage, 7), cmp.Or(o.MaxTaps, 3), cmp.Or(o.RowStep, 1)
 	return drawer{Rand: rand.New(rand.NewPCG(seed, seed)), Options: o}
 }
 
@@ -102,13 +104,18 @@ func (d drawer) shape() Shape {
 	n, c, k := d.between(1, d.MaxBatch), d.channels(), d.channels()
 	s := Shape{migraphx.Window{Group: groups}, []int{n, groups * c}, []int{groups * k, c}, []int{n, groups * k}}
 	w := &s.Window
-	for range rank {
+	for axis := range rank {
 		taps, stride, dilation := d.between(1, d.MaxTaps), d.oftenLeast(1, 3), d.oftenLeast(1, 3)
 		low, high, span := d.oftenLeast(0, 3), d.oftenLeast(0, 3), dilation*(taps-1)+1
 		if rank > 2 { // or padding alone would make the result large
 			low, high = min(low, 2), min(high, 1)
 		}
 		size := max(d.between(1, max(2*d.MaxImage/rank, 2)), span-low-high)
+		if axis == rank-1 && d.RowStep > 1 {
+			if size = affine.RoundUp(max(size, span), d.RowStep); low < span && d.IntN(2) == 0 {
+				high = span - 1 - low
+			}
+		}
 		w.Stride, w.Dilation = append(w.Stride, stride), append(w.Dilation, dilation)
 		w.PadLow, w.PadHigh = append(w.PadLow, low), append(w.PadHigh, high)
 		s.Image, s.Filter, s.Result = append(s.Image, size), append(s.Filter, taps), append(s.Result, (size+low+high-span)/stride+1)

@@ -81,7 +81,7 @@ func (c diagonalPlan) arrange(s *stencil) (*bundler, error) {
 	}
 	l.in = choices[chosen]
 	l.waves = []int{c.Bundles, affine.CeilDiv(l.groups*s.N.Len(), c.Rows), affine.CeilDiv(l.groups*s.depth.Len(), side), c.Taps}
-	if c.Bundles > 1 && l.groups*s.N.Len()%c.Rows != 0 {
+	if l.bundles() > 1 && l.groups*s.N.Len()%c.Rows != 0 {
 		return nil, errors.New("k must divide a bundle's channels")
 	}
 	if threads := affine.Product(l.waves) * s.Target.Wave; threads > maxMatrixThreads {
