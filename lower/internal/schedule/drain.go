@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -107,8 +108,7 @@ func (d Drain) Row(k *kernel.Builder, slabs Slabs, fragments []*ir.Value, at fun
 	_, lastWave, _ := slabs.Wave.Range()
 	size := d.SlabBytes() / ir.Bytes(d.staged)
 	slab := k.Shared(d.staged, (lastWave+1)*size, slabs.ByteOffset)
-	for first := 0; first < len(fragments); {
-		count := min(d.chunk, 1<<(bits.Len(uint(len(fragments)-first))-1))
+	for first, count := range d.chunks(len(fragments)) {
 		lines := d.lines(count)
 		top := slabs.Wave.Mul(size / lines.Pitch())
 		d.eachRun(k, fragments[first:first+count], func(row, col affine.Expr, sums *ir.Value) { lines.Store(k, slab, top.Add(row), col, sums) })
@@ -122,7 +122,35 @@ func (d Drain) Row(k *kernel.Builder, slabs Slabs, fragments []*ir.Value, at fun
 			})
 		}
 		k.WaveBarrier()
-		first += count
+	}
+}
+
+// chunks yields where each slab's worth of a row starts, and its number of fragments, a power of two.
+func (d Drain) chunks(fragments int) iter.Seq2[int, int] {
+	return func(yield func(first, count int) bool) {
+		for first, count := 0, 0; first < fragments; first += count {
+			if count = min(d.chunk, 1<<(bits.Len(uint(fragments-first))-1)); !yield(first, count) {
+				return
+			}
+		}
+	}
+}
+
+// Prefetch starts the loads that are the same for all rows, such as a bias, if they fit in so many registers.
+// Called before the main loop, it keeps their latency out of the epilogue.
+func (d Drain) Prefetch(k *kernel.Builder, rows Group, fragments, registers int, at func(col affine.Expr) []affine.Expr) {
+	for _, part := range fuse.Parts(d.task.Epilogue()...) {
+		load, isLoad := part.(fuse.Load)
+		if d.direct || !isLoad || slices.ContainsFunc(rows.Loops, load.Offset.Uses) {
+			continue
+		}
+		for first, count := range d.chunks(fragments) {
+			if registers -= affine.CeilDiv(d.width*ir.Bytes(load.Type()), 4); registers < 0 {
+				return
+			}
+			col := k.Lane().Mod(count * d.in.N / d.width).Mul(d.width).Plus(first * d.in.N)
+			k.Prefetch(kernel.Points{Task: d.task, At: at(col.Add(kernel.Element(d.width))), Width: d.width}.Place(load), d.width)
+		}
 	}
 }
 

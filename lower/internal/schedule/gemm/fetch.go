@@ -61,7 +61,12 @@ func (p piece) at(along affine.Expr, across int) (row, depth affine.Expr) {
 // vector returns the formula of one of the piece's vectors at a step.
 func (p piece) vector(step affine.Expr, across int) fuse.Formula {
 	row, depth := p.at(kernel.Element(p.width), across)
-	at := p.l.reduction.Spread(p.group.Spread(p.origin, p.firstRow.Add(row)), step.Mul(p.l.plan.K).Add(depth))
+	depth = step.Mul(p.l.plan.K).Add(depth)
+	if _, run := p.l.reduction.Fastest(); p.globalAlongK && run%p.width != 0 {
+		// The vector spans several loops. A constant that got into their quotients would hide that it is one piece of memory.
+		depth = p.k.Opaque(depth.FloorDiv(p.width)).Mul(p.width).Add(kernel.Element(p.width))
+	}
+	at := p.l.reduction.Spread(p.group.Spread(p.origin, p.firstRow.Add(row)), depth)
 	return fuse.Guarded(p.exists, p.l.Points(at, p.width).Factor(p.formula), fuse.Zero(p.formula.Type()))
 }
 

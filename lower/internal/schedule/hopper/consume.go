@@ -15,11 +15,18 @@ func (l *layout) consume(r ring, wave affine.Expr) {
 	role := affine.Delinearize(wave, []int{l.Teams, l.GroupsM, l.GroupsN, groupWaves})
 	team, rows, cols := role[0], l.M/l.GroupsM, l.N/l.GroupsN
 	firstRow, firstCol := role[1].Mul(rows), role[2].Mul(cols)
+	// Each wave holds 16 rows of a wgmma, laid out as a row of mma.sync fragments.
+	in := l.problem.Instructions()[0]
 	l.eachTile(k, team, l.Teams, func(round affine.Expr, tile schedule.Tile) {
 		sums := make([]*ir.Value, rows/mmaRows)
 		for i := range sums {
 			sums[i] = k.Zeros(l.problem.Sum(), mmaRows*cols/groupThreads)
 		}
+		pointAt := func(row, col affine.Expr) []affine.Expr {
+			at := l.rows.Spread(tile.Origin, tile.Row.Mul(l.M).Add(firstRow, role[3].Mul(in.M), row))
+			return l.cols.Spread(at, tile.Col.Mul(l.N).Add(firstCol, col))
+		}
+		l.drain.Prefetch(k, l.rows, cols/in.N, l.idleRegisters(), func(col affine.Expr) []affine.Expr { return pointAt(affine.Const(0), col) })
 		if l.Teams > 1 {
 			r.await(r.turn(team), round.Plus(-1).FloorDiv(2))
 		}
@@ -39,16 +46,13 @@ func (l *layout) consume(r ring, wave affine.Expr) {
 		sums = convir.WGMMAWait(k.Builder, 0, sums...)
 		r.signal(r.empty(start.Add(steps).Plus(-1)))
 
-		// Each wave holds 16 rows of a wgmma, laid out as a row of mma.sync fragments.
-		in := l.problem.Instructions()[0]
 		for i, sum := range sums {
 			fragments := make([]*ir.Value, cols/in.N)
 			for j := range fragments {
 				fragments[j] = k.Slice(sum, j*in.D.Len, in.D.Len)
 			}
 			l.drain.Row(k, schedule.Slabs{ByteOffset: r.end(), Wave: wave}, fragments, func(row, col affine.Expr) []affine.Expr {
-				at := l.rows.Spread(tile.Origin, tile.Row.Mul(l.M).Add(firstRow, role[3].Mul(in.M), row).Plus(i*mmaRows))
-				return l.cols.Spread(at, tile.Col.Mul(l.N).Add(firstCol, col))
+				return pointAt(row.Plus(i*mmaRows), col)
 			})
 		}
 	})

@@ -28,15 +28,13 @@ func (l *layout) body(k *kernel.Builder) {
 	k.Barrier()
 	k.WaitForInputs()
 
-	// Threads start with equal shares of the register file, which may be too little for the sums.
-	trades := l.groups() > 1 && l.sumsPerThread()+2*spareRegisters > 1<<16/l.threads()
 	k.Branch(k.Holds(kernel.Below(wave, groupWaves)...), func() {
-		if trades {
+		if l.tradesRegisters() {
 			convir.SetRegisters(k.Builder, l.producerRegisters(), false)
 		}
 		k.If(isFirstThread, func() { l.produce(r, mapA, mapB) })
 	}, func() {
-		if trades {
+		if l.tradesRegisters() {
 			convir.SetRegisters(k.Builder, l.consumerRegisters(), true)
 		}
 		l.consume(r, k.Variable(k.Index(wave.Plus(-groupWaves)), l.groups()*groupWaves))

@@ -121,6 +121,16 @@ func (c plan) consumerRegisters() int {
 	return min((perUnit/groupThreads-c.producerRegisters())/c.groups()/8*8, 240)
 }
 
+// tradesRegisters reports whether equal shares of the register file, which threads start with, are too little for the sums.
+func (c plan) tradesRegisters() bool {
+	return c.groups() > 1 && c.sumsPerThread()+2*spareRegisters > 1<<16/c.threads()
+}
+
+// idleRegisters returns how many a consumer has no other use for.
+func (c plan) idleRegisters() int {
+	return min(c.consumerRegisters()-c.sumsPerThread()-spareRegisters, spareRegisters)
+}
+
 func (c plan) groups() int        { return c.GroupsM * c.GroupsN * c.Teams }
 func (c plan) threads() int       { return (c.groups() + 1) * groupThreads }
 func (c plan) sumsPerThread() int { return c.M * c.N / (c.GroupsM * c.GroupsN * groupThreads) }
