@@ -110,7 +110,7 @@ func (o *Object) read() error {
 }
 
 func loadImage(f *elf.File) ([]byte, error) {
-	if slices.ContainsFunc(f.Sections, func(s *elf.Section) bool { return s.Type == elf.SHT_RELA }) {
+	if slices.ContainsFunc(f.Sections, func(s *elf.Section) bool { return s.Type == elf.SHT_RELA }) { //nolint:misspell // ELF spells it so
 		return nil, errors.New("it needs relocation")
 	}
 	var image []byte

@@ -87,7 +87,7 @@ func (d *decoder) matrix(name string) bool {
 		if w.mask(exec) != w.all {
 			w.fail("a matrix instruction needs every lane, but EXEC is %#x", w.mask(exec))
 		}
-		if layout.mirrored && !(isMirrored(w.v[a:a+inputWords]) && isMirrored(w.v[b:b+inputWords])) {
+		if layout.mirrored && (!isMirrored(w.v[a:a+inputWords]) || !isMirrored(w.v[b:b+inputWords])) {
 			w.fail("lanes 16 to 31 of A and B must repeat lanes 0 to 15")
 		}
 		readA(w.tiles.a[:], w.v[a:])

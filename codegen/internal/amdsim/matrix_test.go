@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/convir/convir/codegen/internal/amdlayouts"
 	"github.com/convir/convir/ir"
-	"github.com/convir/convir/lower/target/layouttest"
 )
 
 func TestLayoutsAgainstAMDTables(t *testing.T) {
-	for _, table := range layouttest.Tables(t) {
+	for _, table := range amdlayouts.Tables(t) {
 		d := decoder{}
 		form, ok := d.matrixForm(strings.TrimPrefix(table.Mnemonic, "v_"))
 		if strings.HasSuffix(table.Mnemonic, "xf32") && !ok {
@@ -22,14 +22,14 @@ func TestLayoutsAgainstAMDTables(t *testing.T) {
 			continue
 		}
 		layout := layoutOf(must(chipNamed(table.Arch))(t).generation, form.shape)
-		got := map[layouttest.Place]layouttest.Entry{}
+		got := map[amdlayouts.Place]amdlayouts.Entry{}
 		add := func(matrix string, rows, cols int, locate placement) {
 			for i := range rows * cols {
 				lane, element := locate(i/cols, i%cols)
-				entry := layouttest.Entry{Row: i / cols, Col: i % cols}
-				got[layouttest.Place{Matrix: matrix, Lane: lane, Element: element}] = entry
+				entry := amdlayouts.Entry{Row: i / cols, Col: i % cols}
+				got[amdlayouts.Place{Matrix: matrix, Lane: lane, Element: element}] = entry
 				if layout.mirrored && matrix != "D" {
-					got[layouttest.Place{Matrix: matrix, Lane: lane + 16, Element: element}] = entry
+					got[amdlayouts.Place{Matrix: matrix, Lane: lane + 16, Element: element}] = entry
 				}
 			}
 		}

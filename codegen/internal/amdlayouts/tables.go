@@ -1,8 +1,8 @@
-// Package layouttest reads AMD's tables of matrix operand layouts, for tests.
+// Package amdlayouts reads AMD's tables of matrix operand layouts, for tests.
 //
 // The tables are the output of AMD's Matrix Instruction Calculator. They are not
 // part of this project: the variable CONVIR_SHARED names a folder that has them under amd-layouts.
-package layouttest
+package amdlayouts
 
 import (
 	"encoding/csv"
