@@ -1,9 +1,11 @@
 package amd
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/convir/convir"
+	"github.com/convir/convir/codegen"
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/sim"
@@ -37,6 +39,15 @@ func load(t *testing.T, device runtime.Device, m ir.Module, plan string) *build.
 func parse(t *testing.T, text string) ir.Module {
 	t.Helper()
 	return must(convir.Parse(t.Name(), []byte(text)))(t)
+}
+
+func assembly(t *testing.T, m ir.Module, options build.Options) string {
+	t.Helper()
+	var text strings.Builder
+	if err := codegen.WriteAssembly(t.Context(), &text, must(build.Kernels(t.Context(), m, options))(t), codegen.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
 }
 
 // allocate returns a call on fresh buffers.

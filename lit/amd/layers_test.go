@@ -54,7 +54,8 @@ func TestLayers(t *testing.T) {
 func checkLayer(t *testing.T, arch string, layer problem.Named) report.Kernel {
 	device := open(t, arch)
 	kernel := load(t, device, must(layer.Module(layer.Loc))(t), "")
-	r := must(report.New(t.Context(), kernel.Program))(t) // which refuses invalid metadata
+	r := must(report.New(t.Context(), kernel.Program))(t)
+	checkMetadata(t, kernel.Program.Code)
 	runFirstWorkgroups(t, kernel)
 	r.AddCounts(device)
 	for _, k := range r.Kernels {

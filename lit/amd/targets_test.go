@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/convir/convir/codegen"
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/verify"
 	"github.com/convir/convir/lower/target"
@@ -75,9 +74,7 @@ func verifyConvolution(t *testing.T, arch, elem, plan, instruction string) {
 	if err := must(report, err)(t).Err(); err != nil {
 		t.Error(err)
 	}
-	var assembly strings.Builder
-	err = codegen.WriteAssembly(t.Context(), &assembly, must(build.Kernels(t.Context(), m, options))(t), codegen.Options{})
-	if err != nil || !strings.Contains(assembly.String(), instruction) {
-		t.Errorf("the kernel has no instruction like %s (error: %v)", instruction, err)
+	if !strings.Contains(assembly(t, m, options), instruction) {
+		t.Errorf("the kernel has no instruction like %s", instruction)
 	}
 }
