@@ -63,7 +63,7 @@ func (op Apply) Map() affine.Map { return op.Attr("map").(ir.MapAttr).Map }
 func (op Apply) Verify() error {
 	attr, ok := op.Attr("map").(ir.MapAttr)
 	if !ok || attr.Map.NumResults() != 1 {
-		return fmt.Errorf("needs a map with one result but has %v", op.Attr("map"))
+		return fmt.Errorf("needs a map with one result but has %v", shapes.Stated(op, "map"))
 	}
 	if want := attr.Map.NumDims + attr.Map.NumSymbols; op.NumOperands() != want {
 		return fmt.Errorf("needs %d operands for its map but has %d", want, op.NumOperands())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/convir/convir/dialects/internal/elementwise"
+	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/asm"
 )
@@ -158,7 +159,7 @@ func (op CmpF) Predicate() FloatPredicate { return FloatPredicate(op.IntAttr("pr
 func checkComparison(class elementwise.Class, predicates []predicate) func(*ir.Op) error {
 	return func(op *ir.Op) error {
 		if p, ok := ir.AsInt(op.Attr("predicate")); !ok || p < 0 || p >= len(predicates) {
-			return fmt.Errorf("needs a predicate from 0 to %d but has %v", len(predicates)-1, op.Attr("predicate"))
+			return fmt.Errorf("needs a predicate from 0 to %d but has %v", len(predicates)-1, shapes.Stated(op, "predicate"))
 		}
 		if elementwise.Out(op) != ir.I1 {
 			return fmt.Errorf("gives i1 but its result is %v", op.Result(0).Type())

@@ -1,19 +1,11 @@
 package linalg
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/convir/convir/dialects/internal/shapes"
+	"github.com/convir/convir/dialects/arith"
 	"github.com/convir/convir/ir"
-	"github.com/convir/convir/ir/affine"
-)
-
-const (
-	stridesAttr   = "strides"
-	dilationsAttr = "dilations"
 )
 
 // The named contractions that are built by name. Dialect lists many more.
@@ -24,10 +16,13 @@ var (
 )
 
 var contractionOps = []*ir.OpDef{
-	MatmulOp, BatchMatmulOp,
+	contractOp, MatmulOp, BatchMatmulOp,
+	matmul("batch_reduce_matmul", "Multiplies each pair of matrices, and adds the products", einsum{"bmnk", "bmk", "bkn", "mn"}),
 	product("dot", "Multiplies vectors", einsum{"k", "k", "k", ""}),
 	product("matvec", "Multiplies a matrix by a vector", einsum{"mk", "mk", "k", "m"}),
 	product("vecmat", "Multiplies a vector by a matrix", einsum{"nk", "k", "kn", "n"}),
+	product("batch_matvec", "Multiplies each matrix by its vector", einsum{"bmk", "bmk", "bk", "bm"}),
+	product("batch_vecmat", "Multiplies each vector by its matrix", einsum{"bnk", "bk", "bkn", "bn"}),
 
 	product("conv_1d", "Convolves one channel", einsum{"wW", "w", "W", "w"}),
 	product("conv_2d", "Convolves one channel", einsum{"hwHW", "hw", "HW", "hw"}),
@@ -54,6 +49,17 @@ var contractionOps = []*ir.OpDef{
 	convolution("depthwise_conv_3d_ncdhw_cdhw", einsum{"ndhwDHWc", "ncdhw", "cDHW", "ncdhw"}),
 	convolution("depthwise_conv_3d_ndhwc_dhwc", einsum{"ndhwDHWc", "ndhwc", "DHWc", "ndhwc"}),
 	convolution("depthwise_conv_3d_ndhwc_dhwcm", einsum{"ndhwmDHWc", "ndhwc", "DHWcm", "ndhwcm"}),
+
+	einsum{"mnk", "mk", "kn", "mn"}.fixed("quantized_matmul", "Multiplies matrices", shiftedProducts),
+	einsum{"bmnk", "bmk", "bkn", "bmn"}.fixed("quantized_batch_matmul", "Multiplies each pair of matrices", shiftedProducts),
+	quantized("conv_2d_nchw_fchw_q", einsum{"nfhwcHW", "nchw", "fcHW", "nfhw"}),
+	quantized("conv_2d_nhwc_hwcf_q", einsum{"nhwfHWc", "nhwc", "HWcf", "nhwf"}),
+	quantized("conv_2d_nhwc_fhwc_q", einsum{"nhwfHWc", "nhwc", "fHWc", "nhwf"}),
+	quantized("conv_3d_ndhwc_dhwcf_q", einsum{"ndhwfDHWc", "ndhwc", "DHWcf", "ndhwf"}),
+	quantized("conv_2d_ngchw_gfchw_q", einsum{"ngfhwcHW", "ngchw", "gfcHW", "ngfhw"}),
+	quantized("conv_2d_nhwgc_gfhwc_q", einsum{"nhwgfHWc", "nhwgc", "gfHWc", "nhwgf"}),
+	quantized("depthwise_conv_2d_nhwc_hwc_q", einsum{"nhwcHW", "nhwc", "HWc", "nhwc"}),
+	quantized("depthwise_conv_2d_nhwc_hwcm_q", einsum{"nhwcmHW", "nhwc", "HWcm", "nhwcm"}),
 }
 
 // NewConvolution adds the named convolution def, which adds to init. It returns the result, or nil if init is a memref.
@@ -64,105 +70,36 @@ func NewConvolution(b *ir.Builder, def *ir.OpDef, input, filter, init *ir.Value,
 	return NewNamed(b, def, ir.Attrs{stridesAttr: list(strides), dilationsAttr: list(dilations)}, init, input, filter)
 }
 
-// einsum describes sum += x * y with a letter for each loop. A capital is the filter tap along
-// the output position of that small letter; in x, the small letter stands for where the two meet.
-type einsum struct{ loops, x, y, sum string }
-
-// taps returns the capitals, in the order of the strides and dilations.
-func (e einsum) taps() []rune {
-	return slices.DeleteFunc([]rune(e.y), func(letter rune) bool { return letter > 'Z' })
-}
-
-func (e einsum) loop(letter rune) affine.Expr { return affine.Dim(strings.IndexRune(e.loops, letter)) }
-
-// tapAlong returns which of the taps runs along an output position, or -1.
-func (e einsum) tapAlong(letter rune) int { return slices.Index(e.taps(), letter-'a'+'A') }
-
-func (e einsum) nest(strides, dilations []int) loopNest {
-	var nest loopNest
-	for i, letters := range []string{e.x, e.y, e.sum} {
-		var subscripts []affine.Expr
-		for _, letter := range letters {
-			subscript := e.loop(letter)
-			if d := e.tapAlong(letter); i == 0 && d >= 0 {
-				subscript = subscript.Mul(strides[d]).Add(e.loop(e.taps()[d]).Mul(dilations[d]))
-			}
-			subscripts = append(subscripts, subscript)
-		}
-		nest.maps = append(nest.maps, affine.NewMap(len(e.loops), 0, subscripts...))
-	}
-	for _, letter := range e.loops {
-		it := Reduction
-		if strings.ContainsRune(e.sum, letter) {
-			it = Parallel
-		}
-		nest.iterators = append(nest.iterators, it)
-	}
-	return nest
-}
-
-func (e einsum) ones() []int { return slices.Repeat([]int{1}, len(e.taps())) }
-
-// describe returns the op's definition, with its formula and an example.
-func (e einsum) describe(name, summary, more string) ir.OpDef {
-	var formulas, types [3]string
-	for i, letters := range []string{e.x, e.y, e.sum} {
-		var subscripts []string
-		var shape []int
-		for _, letter := range letters {
-			subscript, size := string(letter), 2+strings.IndexRune(e.loops, letter)%3
-			if d := e.tapAlong(letter); i == 0 && d >= 0 {
-				subscript, size = subscript+" + "+string(e.taps()[d]), size+1+strings.IndexRune(e.loops, e.taps()[d])%3
-			}
-			subscripts, shape = append(subscripts, subscript), append(shape, size)
-		}
-		formulas[i], types[i] = strings.Join(subscripts, ", "), ir.Tensor(ir.F32, shape...).String()
-	}
-	return ir.OpDef{
-		Name: "linalg." + name,
-		Doc: fmt.Sprintf("%s: `z[%s] += x[%s] * y[%s]`, in the element type of z.%s",
-			summary, formulas[2], formulas[0], formulas[1], more),
-		Example: fmt.Sprintf("%%r = linalg.%s ins(%%x, %%y : %s, %s) outs(%%z : %s) -> %[4]s", name, types[0], types[1], types[2]),
-	}
-}
-
-func contraction(loops func(structured) (loopNest, error)) kind {
-	return kind{inputs: 2, loops: loops, check: checkCast, payload: func(b *ir.Builder, attrs ir.Attrs, args []*ir.Value) *ir.Value {
+var products = update{
+	formula: "z[%[3]s] += x[%[1]s] * y[%[2]s]",
+	payload: func(b *ir.Builder, attrs ir.Attrs, args []*ir.Value) *ir.Value {
 		unsigned := attrs[castAttr] == castUnsigned
 		return mulAdd(b, args, unsigned, unsigned)
-	}}
+	},
 }
 
-func product(name, summary string, e einsum) *ir.OpDef {
-	return defineNamed(e.describe(name, summary, ""), contraction(func(structured) (loopNest, error) {
-		return e.nest(e.ones(), e.ones()), nil
-	}))
+var shiftedProducts = update{
+	formula:    "z[%[3]s] += (x[%[1]s] - x0) * (y[%[2]s] - y0)",
+	zeroPoints: true,
+	payload: func(b *ir.Builder, _ ir.Attrs, args []*ir.Value) *ir.Value {
+		sum := args[4]
+		shifted := func(x, zero *ir.Value) *ir.Value {
+			return either(arith.SubFOp, arith.SubIOp)(b, []*ir.Value{convert(b, x, sum.Type(), false), convert(b, zero, sum.Type(), false)})
+		}
+		return arith.Add(b, sum, arith.Mul(b, shifted(args[0], args[2]), shifted(args[1], args[3])))
+	},
 }
 
-func convolution(name string, e einsum) *ir.OpDef {
-	def := e.describe(name, "Convolves", " The optional strides scale the output positions, and dilations the taps, which are in capitals.")
-	def.Properties = []string{stridesAttr, dilationsAttr}
-	return defineNamed(def, contraction(func(op structured) (loopNest, error) {
-		steps := func(name string) ([]int, error) {
-			if op.Attr(name) == nil {
-				return e.ones(), nil
-			}
-			return shapes.List(op.Op, name, len(e.taps()), 1)
-		}
-		strides, badStrides := steps(stridesAttr)
-		dilations, badDilations := steps(dilationsAttr)
-		if err := cmp.Or(badStrides, badDilations); err != nil {
-			return loopNest{}, err
-		}
-		return e.nest(strides, dilations), nil
-	}))
-}
+func product(name, summary string, e einsum) *ir.OpDef { return e.fixed(name, summary, products) }
+func convolution(name string, e einsum) *ir.OpDef      { return e.sliding(name, "Convolves", products) }
+func quantized(name string, e einsum) *ir.OpDef        { return e.sliding(name, "Convolves", shiftedProducts) }
 
 func matmul(name, summary string, e einsum) *ir.OpDef {
-	def := e.describe(name, summary, " The optional indexing_maps transpose or broadcast the inputs.")
+	def := e.describe(name, summary, products)
+	def.Doc += " The optional indexing_maps transpose or broadcast the inputs."
 	def.Properties = []string{mapsAttr, castAttr}
 	plain := e.nest(nil, nil)
-	k := contraction(func(op structured) (loopNest, error) {
+	k := products.over(func(op structured) (loopNest, error) {
 		if op.Attr(mapsAttr) == nil {
 			return e.nest(nil, nil), nil
 		}
@@ -178,3 +115,28 @@ func matmul(name, summary string, e einsum) *ir.OpDef {
 	k.defaults = ir.Attrs{mapsAttr: mapList(plain.maps)}
 	return defineNamed(def, k)
 }
+
+var contractOp = defineNamed(ir.OpDef{
+	Name: "linalg.contract",
+	Doc:  "Does `z += x * y` under any indexing_maps whose subscripts are single loops. The loops that z lacks are reduced.",
+	Example: `%r = linalg.contract indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (n, m)>]
+  ins(%x, %y : tensor<4x2xf32>, tensor<3x4xf32>) outs(%z : tensor<3x2xf32>) -> tensor<3x2xf32>`,
+	Properties: []string{mapsAttr, castAttr},
+}, products.over(func(op structured) (loopNest, error) {
+	maps, err := statedMaps(op.Op)
+	if err != nil || len(maps) == 0 {
+		return loopNest{}, err
+	}
+	var kept []int
+	for i, m := range maps {
+		var plain bool
+		if kept, plain = m.Picked(); !plain {
+			return loopNest{}, fmt.Errorf("indexing map #%d is %v, but each subscript must be a loop of its own", i, m)
+		}
+	}
+	iterators := slices.Repeat([]Iterator{Reduction}, maps[len(maps)-1].NumDims)
+	for _, loop := range kept {
+		iterators[loop] = Parallel
+	}
+	return loopNest{maps, iterators}, nil
+}))

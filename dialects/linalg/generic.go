@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/convir/convir/dialects/internal/shapes"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/ir/eval"
@@ -64,7 +65,7 @@ func statedMaps(op *ir.Op) ([]affine.Map, error) {
 		maps, ok = append(maps, m.Map), ok && isMap
 	}
 	if !ok {
-		return nil, fmt.Errorf("needs %s to list affine maps but has %v", mapsAttr, op.Attr(mapsAttr))
+		return nil, fmt.Errorf("needs %s to list affine maps but has %v", mapsAttr, shapes.Stated(op, mapsAttr))
 	}
 	return maps, nil
 }
@@ -78,7 +79,7 @@ func statedLoops(op structured) (loopNest, error) {
 		iterators, ok = append(iterators, Iterator(it)), ok && it >= 0
 	}
 	if !ok {
-		return loopNest{}, fmt.Errorf("needs %s to list parallel and reduction loops but has %v", iteratorsAttr, op.Attr(iteratorsAttr))
+		return loopNest{}, fmt.Errorf("needs %s to list parallel and reduction loops but has %v", iteratorsAttr, shapes.Stated(op, iteratorsAttr))
 	}
 	maps, err := statedMaps(op.Op)
 	return loopNest{maps, iterators}, err

@@ -23,7 +23,7 @@ var Dialect = &ir.Dialect{
 	Doc:  "Structured ops: loop nests over tensors or memrefs, described by affine maps and a scalar payload.",
 	Ops: slices.Concat(
 		[]*ir.OpDef{GenericOp, YieldOp, IndexOp, FillOp, CopyOp, TransposeOp, BroadcastOp, ReduceOp, MapOp},
-		elementwiseOps, contractionOps,
+		elementwiseOps, contractionOps, poolingOps,
 	),
 	Constant: arith.Dialect.Constant,
 }

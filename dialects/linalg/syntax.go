@@ -160,8 +160,8 @@ func (Named) Grammar() *asm.Grammar { return namedGrammar }
 // Print implements asm.Custom.
 func (op Named) Print(p *asm.Printer) {
 	hidden := []string{shapes.SegmentsAttr, memoizedMapsAttr}
-	if plain := op.kind.defaults[mapsAttr]; plain != nil {
-		if stated := op.Attr(mapsAttr); stated != nil && stated != plain {
+	if slices.Contains(op.Def().Properties, mapsAttr) {
+		if stated := op.Attr(mapsAttr); stated != nil && stated != op.kind.defaults[mapsAttr] {
 			p.Printf(" indexing_maps = %v", stated)
 		}
 		hidden = append(hidden, mapsAttr)

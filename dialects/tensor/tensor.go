@@ -17,7 +17,7 @@ var Dialect = &ir.Dialect{
 	Name: "tensor",
 	Doc:  "Makes, reshapes, pads and slices tensors of static shape.",
 	Ops: []*ir.OpDef{
-		EmptyOp, SplatOp, ExtractOp, CastOp, PadOp, YieldOp, ExpandShapeOp, CollapseShapeOp, ExtractSliceOp, InsertSliceOp,
+		EmptyOp, SplatOp, ExtractOp, CastOp, PadOp, YieldOp, ExpandShapeOp, CollapseShapeOp, ExtractSliceOp, InsertSliceOp, ConcatOp,
 	},
 	Constant: arith.Dialect.Constant,
 }

@@ -130,6 +130,11 @@ func (r *Resolver) Operands(t ir.Type, operands ...Operand) {
 	}
 }
 
+// Constant returns the value of the constant of type t that o names, or nil if o names anything else. It adds no operand.
+func (r *Resolver) Constant(o Operand, t ir.Type) ir.Attr {
+	return ir.ConstantOf(r.p.use(r.text(o.run), t))
+}
+
 // TypedOperands adds operands that have one of types each, and returns their values.
 func (r *Resolver) TypedOperands(operands Operands, types []ir.Type) []*ir.Value {
 	if len(operands.List) != len(types) {

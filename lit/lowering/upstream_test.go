@@ -37,19 +37,25 @@ func command(t *testing.T, input, name string, args ...string) string {
 	return string(output)
 }
 
+// mlirOpt returns what MLIR's tool makes of each module.
+func mlirOpt(t *testing.T, modules []string, flags ...string) []string {
+	t.Helper()
+	const separator = "// -----\n"
+	printed := strings.Split(command(t, strings.Join(modules, separator), "mlir-opt-22", append(flags, "--split-input-file")...), separator)
+	if len(printed) != len(modules) {
+		t.Fatalf("MLIR printed %d modules, want %d", len(printed), len(modules))
+	}
+	return printed
+}
+
 // throughMLIR has MLIR verify and print the problems' modules, and returns the problems with what it printed.
 func throughMLIR(t *testing.T, problems []*migraphxtest.Problem) (printed []*migraphxtest.Problem) {
 	t.Helper()
-	const separator = "// -----\n"
 	var modules []string
 	for _, p := range problems {
 		modules = append(modules, asm.String(p.Module.Op))
 	}
-	modules = strings.Split(command(t, strings.Join(modules, separator), "mlir-opt-22", "--split-input-file", "--allow-unregistered-dialect"), separator)
-	if len(modules) != len(problems) {
-		t.Fatalf("MLIR printed %d modules, want %d", len(modules), len(problems))
-	}
-	for i, text := range modules {
+	for i, text := range mlirOpt(t, modules, "--allow-unregistered-dialect") {
 		p := *problems[i]
 		p.Module = parseText(t, "MLIR's @"+p.Name, text)
 		printed = append(printed, &p)

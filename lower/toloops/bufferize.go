@@ -52,7 +52,7 @@ func (Bufferize) Run(ctx context.Context, root *ir.Op) error {
 		Patterns: []rewrite.Pattern{
 			rewrite.On(z.constant), rewrite.On(z.empty), rewrite.On(z.splat), rewrite.On(bufferizeStructured),
 			rewrite.On(bufferizeExpand), rewrite.On(bufferizeCollapse), rewrite.On(bufferizeCast), rewrite.On(bufferizeExtract),
-			rewrite.On(bufferizeExtractSlice), rewrite.On(bufferizeInsertSlice), rewrite.On(bufferizePad),
+			rewrite.On(bufferizeExtractSlice), rewrite.On(bufferizeInsertSlice), rewrite.On(bufferizePad), rewrite.On(bufferizeConcat),
 			rewrite.On(bufferizeOther),
 		},
 	}.Apply(ctx, root)

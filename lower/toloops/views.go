@@ -35,18 +35,29 @@ func bufferizeExtractSlice(r *rewrite.Rewriter, op tensor.ExtractSlice) error {
 }
 
 func bufferizeInsertSlice(r *rewrite.Rewriter, op tensor.InsertSlice) error {
-	return replaceWithInserted(r, op.Source(), fresh(r, op.Dest()), op.Window())
+	result := fresh(r, op.Dest())
+	insert(r, op.Source(), result, op.Window())
+	return r.Replace(result)
 }
 
-func replaceWithInserted(r *rewrite.Rewriter, source, result *ir.Value, w tensor.Window) error {
-	copyOver(r, r.Lowered(source), memref.NewSubView(r.Builder, result, w, shapeOf(source)))
+func bufferizeConcat(r *rewrite.Rewriter, op tensor.Concat) error {
+	result := allocate(r, op.Result(0))
+	for i, w := range op.Windows() {
+		insert(r, op.Operand(i), result, w)
+	}
 	return r.Replace(result)
+}
+
+// insert copies a tensor into a window of a memref.
+func insert(r *rewrite.Rewriter, source, into *ir.Value, w tensor.Window) {
+	copyOver(r, r.Lowered(source), memref.NewSubView(r.Builder, into, w, shapeOf(source)))
 }
 
 func bufferizePad(r *rewrite.Rewriter, op tensor.Pad) error {
 	result := allocate(r, op.Result(0))
 	linalg.NewFill(r.Builder, r.Lowered(op.Value()), result)
-	return replaceWithInserted(r, op.Source(), result, op.Window())
+	insert(r, op.Source(), result, op.Window())
+	return r.Replace(result)
 }
 
 // spellOutBorder turns a pad whose region does anything into a linalg.generic and an insertion.

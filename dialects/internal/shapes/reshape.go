@@ -104,7 +104,7 @@ func verifyGroups[T Array](op Reshape, expanded, collapsed *ir.Value) error {
 		return nil
 	}
 	if !slices.Equal(slices.Concat(groups...), Iota(0, len(wide))) || slices.ContainsFunc(groups, func(g []int) bool { return len(g) == 0 }) {
-		return fmt.Errorf("needs groups that list the %d dimensions of %v in order but has %v", len(wide), expanded.Type(), op.Attr(GroupsAttr))
+		return fmt.Errorf("needs groups that list the %d dimensions of %v in order but has %v", len(wide), expanded.Type(), Stated(op, GroupsAttr))
 	}
 	for i, size := range Collapsed(wide, groups) {
 		if size != narrow[i] {

@@ -112,7 +112,7 @@ func OnlyArrays(op *ir.Op, arrays, dynamicGroups int) error {
 	}
 	want := staticSegments(arrays, dynamicGroups)
 	if dynamicGroups > 1 && op.Attr(SegmentsAttr) != want {
-		return fmt.Errorf("needs %s = %v but has %v", SegmentsAttr, want, op.Attr(SegmentsAttr))
+		return fmt.Errorf("needs %s = %v but has %v", SegmentsAttr, want, Stated(op, SegmentsAttr))
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func List(op *ir.Op, name string, n, least int) ([]int, error) {
 	values, ok := ir.AsInts(op.Attr(name))
 	switch {
 	case !ok || len(values) != n:
-		return nil, fmt.Errorf("needs %s to list %d integer(s) but has %v", name, n, op.Attr(name))
+		return nil, fmt.Errorf("needs %s to list %d integer(s) but has %v", name, n, Stated(op, name))
 	case slices.Contains(values, ir.Dynamic):
 		return nil, fmt.Errorf("has a dynamic entry in %s; only static ones are supported", name)
 	case n > 0 && (slices.Min(values) < least || slices.Max(values) > MaxElements):
@@ -138,4 +138,12 @@ func Iota(first, n int) []int {
 		values[i] = first + i
 	}
 	return values
+}
+
+// Stated returns an attribute as an error shows it, which is "none" if op lacks it.
+func Stated(op ir.View, name string) string {
+	if attr := op.Generic().Attr(name); attr != nil {
+		return attr.String()
+	}
+	return "none"
 }

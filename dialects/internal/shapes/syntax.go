@@ -1,6 +1,8 @@
 package shapes
 
 import (
+	"slices"
+
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/asm"
 )
@@ -70,12 +72,17 @@ func (s *readSyntax) Resolve(r *asm.Resolver) {
 	r.Results(ir.ElemOf(r.Type(s.Access.Type)))
 }
 
-// StaticList returns the attribute for a list of sizes or offsets, and refuses one that holds a value.
+// StaticList returns the attribute for a list of sizes or offsets. Any value in it must be a constant, as front ends often write.
 func StaticList(r *asm.Resolver, list asm.Mixed) ir.Attr {
-	if len(list.Dynamic) > 0 {
-		r.Failf("has a dynamic offset or size; only static ones are supported")
+	numbers := slices.Clone(list.Static)
+	for _, value := range list.Dynamic {
+		n, ok := ir.AsInt(r.Constant(value, ir.Index))
+		if !ok || n < 0 {
+			r.Failf("has a dynamic offset or size; only numbers, and constants from 0 up, are supported")
+		}
+		numbers[slices.Index(numbers, ir.Dynamic)] = n
 	}
-	return ir.DenseInts(ir.I64, list.Static...)
+	return ir.DenseInts(ir.I64, numbers...)
 }
 
 type reshapeSyntax struct {

@@ -1,6 +1,7 @@
 package migraphxtest
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,14 +32,14 @@ type linalgDrawer struct {
 }
 
 // DrawLinalg returns a random function @main of linalg on tensors, as another front end might write it:
-// named contractions, slices, pads and arbitrary generics. All its numbers are whole, so it needs no slack.
+// named contractions, slices, pads, joins and arbitrary generics. All its numbers are whole, so it needs no slack.
 func DrawLinalg(seed uint64) (*Problem, error) {
 	d := &linalgDrawer{drawer: newDrawer(seed, Options{})}
 	f, b := newMain()
 	d.b, d.elem = b, pick[ir.Type](d.drawer, ir.F32, ir.I32)
 	d.pool = []whole{d.input(d.elem, d.sizes(d.between(0, 3)))}
 	for range d.between(1, 5) {
-		for _, x := range pick(d.drawer, d.contraction, d.generic, d.generic, d.insertion)() {
+		for _, x := range pick(d.drawer, d.contraction, d.contraction, d.generic, d.generic, d.generic, d.insertion, d.concatenation)() {
 			if x.bound <= exactBound {
 				d.pool = append(d.pool, x)
 			}
@@ -121,33 +122,58 @@ func (d *linalgDrawer) insertion() []whole {
 	return []whole{{tensor.NewInsertSlice(d.b, source.Value, dest.Value, d.window(source.shape(), shape)), max(source.bound, dest.bound)}}
 }
 
-// contraction adds one of the named ops that multiply and add, on inputs that may be narrower than the sum.
+func (d *linalgDrawer) concatenation() []whole {
+	first := pick(d.drawer, d.pool...)
+	joined := first.shape()
+	if len(joined) == 0 {
+		return nil
+	}
+	dim, parts, bound := d.IntN(len(joined)), []*ir.Value{first.Value}, first.bound
+	for range d.between(0, 2) {
+		shape := first.shape()
+		shape[dim] = d.between(1, 4)
+		part := d.operand(shape)
+		parts, bound, joined[dim] = append(parts, part.Value), max(bound, part.bound), joined[dim]+shape[dim]
+	}
+	return []whole{{d.b.Value(tensor.ConcatOp, ir.Tensor(d.elem, joined...), ir.Attrs{"dim": ir.Int(ir.I64, dim)}, parts...), bound}}
+}
+
+var contractionName = regexp.MustCompile(`matmul|matvec|vecmat|\.dot|conv_|pooling_[a-z]+_[a-z]+$`)
+
+// contraction adds one of the named ops that multiply and add, or pool, on inputs that may be narrower than the sum.
 func (d *linalgDrawer) contraction() []whole {
-	def := pick(d.drawer, slices.DeleteFunc(slices.Clone(linalg.Dialect.Ops), func(def *ir.OpDef) bool { return !strings.Contains(def.Doc, " += ") })...)
+	def := pick(d.drawer, slices.DeleteFunc(slices.Clone(linalg.Dialect.Ops), func(def *ir.OpDef) bool { return !contractionName.MatchString(def.Name) })...)
 	if d.IntN(4) == 0 {
 		def = pick(d.drawer, linalg.MatmulOp, linalg.BatchMatmulOp)
 	}
+	var zeroPoints []*ir.Value
+	if strings.HasSuffix(def.Name, "_q") || strings.Contains(def.Name, "quantized") {
+		zeroPoints = []*ir.Value{arith.Int(d.b, d.elem, d.between(-1, 1)), arith.Int(d.b, d.elem, d.between(-1, 1))}
+	}
 	attrs := ir.Attrs{}
-	for rank, infix := range []string{"_1d_", "_2d_", "_3d_"} {
-		if strings.Contains(def.Name, infix) {
-			steps := func() ir.Attr {
-				return ir.Dense(ir.Tensor(ir.I64, rank+1), ir.DenseInts(ir.I64, d.factors(d.between(1, 4), rank+1)...).Values()...)
-			}
-			attrs["strides"], attrs["dilations"] = steps(), steps()
-		}
+	build := func(sum, x, y whole) *ir.Value {
+		return linalg.NewNamed(d.b, def, attrs, sum.Value, append([]*ir.Value{x.Value, y.Value}, zeroPoints...)...)
 	}
 	// The op tells its maps whatever its operands are, and the maps tell their shapes.
-	stand := d.pool[0].Value
-	probe, _ := ir.As[linalg.Structured](linalg.NewNamed(d.b, def, attrs, stand, stand, stand).Op())
-	maps, loops := probe.Maps(), d.loopSizes(len(probe.Iterators()))
-	probe.Generic().Erase()
-
-	x, y, sum := d.operand(spanned(maps[0], loops)), d.operand(spanned(maps[1], loops)), d.operand(spanned(maps[2], loops))
+	probe := func() []affine.Map {
+		op, _ := ir.As[linalg.Structured](build(d.pool[0], d.pool[0], d.pool[0]).Op())
+		defer op.Generic().Erase()
+		return op.Maps()
+	}
+	if slices.Contains(def.Properties, "strides") {
+		rank := len(slices.DeleteFunc(probe()[0].Results(), func(e affine.Expr) bool { return len(e.Terms()) == 1 }))
+		for _, name := range []string{"strides", "dilations"} {
+			attrs[name] = ir.Dense(ir.Tensor(ir.I64, rank), ir.DenseInts(ir.I64, d.factors(d.between(1, 4), rank)...).Values()...)
+		}
+	}
+	maps := probe()
+	loops := d.loopSizes(maps[0].NumDims)
+	x, y, sum := d.operand(spanned(maps[0], loops)), d.operand(spanned(maps[1], loops)), d.operand(spanned(maps[len(maps)-1], loops))
 	if narrow := map[ir.Type]ir.Type{ir.F32: ir.F16, ir.I32: ir.I8}[d.elem]; d.IntN(3) == 0 {
 		x, y = d.input(narrow, x.shape()), d.input(narrow, y.shape())
 	}
 	terms := float64(affine.Product(loops) / affine.Product(sum.shape()))
-	return []whole{{linalg.NewNamed(d.b, def, attrs, sum.Value, x.Value, y.Value), sum.bound + terms*x.bound*y.bound}}
+	return []whole{{build(sum, x, y), sum.bound + terms*(x.bound+1)*(y.bound+1)}}
 }
 
 func (d drawer) loopSizes(count int) []int {

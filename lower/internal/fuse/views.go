@@ -23,9 +23,7 @@ func (g *graph) value(op *ir.Op, s scope) (*array, error) {
 	}
 	switch view := op.Def().View(op).(type) {
 	case tensor.Empty:
-		a := arrayOf(t, Zero(ir.ElemOf(t)), 0)
-		a.undefined = true
-		return a, nil
+		return undefined(t), nil
 	case tensor.ExpandShape, tensor.CollapseShape, tensor.Cast:
 		return g.reshape(s[op.Operand(0)], t), nil
 	case tensor.ExtractSlice:
@@ -34,6 +32,12 @@ func (g *graph) value(op *ir.Op, s scope) (*array, error) {
 		return arrayOf(t, f, source.ready), nil
 	case tensor.InsertSlice:
 		return g.insertSlice(s[view.Source()], s[view.Dest()], view.Window()), nil
+	case tensor.Concat:
+		whole := undefined(t)
+		for i, w := range view.Windows() {
+			whole = g.insertSlice(s[op.Operand(i)], whole, w)
+		}
+		return whole, nil
 	case tensor.Pad:
 		return g.pad(view, s)
 	}
@@ -44,6 +48,12 @@ func (g *graph) value(op *ir.Op, s scope) (*array, error) {
 		return nil, err
 	}
 	return arrayOf(t, f[0], body.ready), nil
+}
+
+func undefined(t ir.Type) *array {
+	a := arrayOf(t, Zero(ir.ElemOf(t)), 0)
+	a.undefined = true
+	return a
 }
 
 func literal(dense ir.DenseAttr) *array {

@@ -122,6 +122,12 @@ func (b *Function) op(op *ir.Op, s scope, depth int) ([]Spans, error) {
 		return one(extract(s[view.Source()], shapeOf(view.Source()), view.Window()))
 	case tensor.InsertSlice:
 		return one(insert(s[view.Source()], s[view.Dest()], shapeOf(view.Dest()), view.Window()))
+	case tensor.Concat:
+		whole := uniform(Span{})
+		for i, w := range view.Windows() {
+			whole = insert(s[op.Operand(i)], whole, shapeOf(op.Result(0)), w)
+		}
+		return one(whole)
 	case tensor.Pad:
 		border := s[view.Value()]
 		if value, ok := view.Constant(); ok {
