@@ -132,10 +132,19 @@ func rank(problem *schedule.Problem) []estimate {
 	for _, s := range schedules {
 		for plan := range s.Propose(problem) {
 			if seconds, err := plan.Estimate(problem); err == nil && !seen[plan] {
-				ranked, seen[plan] = append(ranked, estimate{plan, seconds}), true
+				ranked, seen[plan] = append(ranked, estimate{plan, seconds + margin(s, problem)}), true
 			}
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b estimate) int { return cmp.Compare(a.seconds, b.seconds) })
 	return ranked
+}
+
+// margin is how much a schedule must beat the matrix tiles by. Estimates of a few microseconds are
+// mostly launch and latency, and too rough to turn down the matrix units for a problem that suits them.
+func margin(s schedule.Schedule, problem *schedule.Problem) float64 {
+	if !problem.SuitsMatrixUnits() || slices.Contains([]schedule.Plan{gemm.Schedule.Blank, hopper.Schedule.Blank, halo.Schedule.Blank}, s.Blank) {
+		return 0
+	}
+	return 3 * schedule.LatencySeconds
 }

@@ -24,6 +24,13 @@ func (p *Problem) Instructions() []target.Instruction {
 	return choices
 }
 
+// SuitsMatrixUnits reports whether the target has them for the factors, and both sides would fill a fair part of a fragment.
+func (p *Problem) SuitsMatrixUnits() bool {
+	const leastSide = 4
+	family := p.Instructions()[0].Family
+	return family != target.FMA && family != target.Dot && min(p.M.Len(), p.N.Len()) >= leastSide
+}
+
 // Rate returns the FLOPs a second that the whole target reaches with an instruction.
 func Rate(t target.Target, in target.Instruction) float64 {
 	switch {
