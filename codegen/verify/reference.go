@@ -169,17 +169,15 @@ func (e *expected) compare(got array.Array, position int, want ir.Scalar, t Thre
 	elem, value := got.Elem, got.At(position)
 	element = Element{Index: got.Index(position), Got: value.Number(elem), Want: ir.Fit(elem, want).Number(elem)}
 	same := value == ir.Fit(elem, want) || ir.IsFloat(elem) && (element.Got == element.Want || math.IsNaN(element.Got) && math.IsNaN(element.Want))
-	if same || t.apply(elem) {
+	if same || t.apply(elem) && !t.sparesRounding(elem) {
 		return element, false
 	}
 	if !ir.IsFloat(elem) {
 		want = ir.Fit(elem, want)
 	}
 	// Where the two answers disagree the lowering is at fault, and its tolerance excuses nothing.
-	span := e.span(position)
-	if !span.Near(elem, want) {
-		return element, true
+	if span := e.span(position); span.Near(elem, want) {
+		element.Low, element.High, element.tolerated = span.Low.Number(elem), span.High.Number(elem), span.Holds(elem, value)
 	}
-	element.Low, element.High = span.Low.Number(elem), span.High.Number(elem)
-	return element, !span.Holds(elem, value)
+	return element, !element.tolerated && !t.apply(elem)
 }

@@ -21,9 +21,15 @@ type Thresholds struct {
 
 func (t Thresholds) apply(elem ir.Type) bool { return t != Thresholds{} && ir.IsFloat(elem) }
 
+func isHalf(elem ir.Type) bool { return elem == ir.F16 || elem == ir.BF16 }
+
+// sparesRounding reports whether the relative test passes over elements that are within their tolerance. Scripts give one
+// limit for all types, since rocMLIR ignores it for 16 bits, where a single rounding would exceed it.
+func (t Thresholds) sparesRounding(elem ir.Type) bool { return t.Rel != nil && isHalf(elem) }
+
 func (t Thresholds) limits(elem ir.Type) (rms, abs, rel float64) {
 	rms, abs, rel = 3e-5, 100, 1e-6
-	if elem == ir.F16 || elem == ir.BF16 {
+	if isHalf(elem) {
 		rms, rel = 1e-3, 100
 	}
 	if t.RMS != nil {
@@ -36,9 +42,11 @@ func (t Thresholds) limits(elem ir.Type) (rms, abs, rel float64) {
 type Element struct {
 	Index     []int
 	Got, Want float64
-	// Low and High are the tolerance. They are worked out only where Got differs from Want and no thresholds apply.
+	// Low and High are the tolerance. They are worked out only where Got differs from Want and the verdict depends on them.
 	Low, High float64
 	Unwritten bool
+
+	tolerated bool // Got lies from Low to High
 }
 
 func (e Element) abs() float64 {
@@ -108,6 +116,12 @@ type Result struct {
 // tally fills in the statistics, and the verdict if thresholds give it.
 func (r *Result) tally(elem ir.Type, elements []Element, t Thresholds) {
 	rmsLimit, absLimit, relLimit := t.limits(elem)
+	gatedRel := func(e Element) float64 {
+		if t.Abs != nil && e.abs() <= absLimit || t.sparesRounding(elem) && e.tolerated {
+			return 0
+		}
+		return e.rel()
+	}
 	var largest, squares float64
 	for _, e := range elements {
 		r.Histogram[e.class()]++
@@ -119,10 +133,7 @@ func (r *Result) tally(elem ir.Type, elements []Element, t Thresholds) {
 		if elem == ir.F32 && e.Want != 0 && math.Abs(e.Want) < 0x1p-126 && math.Abs(e.Got) < 0x1p-126 {
 			continue
 		}
-		abs, rel := e.abs(), e.rel()
-		if t.Abs != nil && abs <= absLimit {
-			rel = 0
-		}
+		abs, rel := e.abs(), gatedRel(e)
 		squares += abs * abs
 		if !math.IsNaN(abs) { // which fails the RMS test alone
 			r.MaxAbs, r.MeanAbs = max(r.MaxAbs, abs), r.MeanAbs+abs/float64(len(elements))
@@ -137,8 +148,7 @@ func (r *Result) tally(elem ir.Type, elements []Element, t Thresholds) {
 	if t.apply(elem) && r.Unwritten == 0 {
 		r.Passed = [3]bool{r.RMS <= rmsLimit, r.MaxAbs <= absLimit, r.MaxRel <= relLimit}
 		for _, e := range elements {
-			overRel := e.rel() > relLimit && (t.Abs == nil || e.abs() > absLimit)
-			if !r.Passed[0] && !(e.abs() <= rmsLimit*largest) || !r.Passed[1] && e.abs() > absLimit || !r.Passed[2] && overRel {
+			if !r.Passed[0] && !(e.abs() <= rmsLimit*largest) || !r.Passed[1] && e.abs() > absLimit || !r.Passed[2] && gatedRel(e) > relLimit {
 				r.Bad = append(r.Bad, e)
 			}
 		}

@@ -158,6 +158,29 @@ func TestThresholdsFollowRocMLIR(t *testing.T) {
 	}
 }
 
+// rocMLIR's tuning script gives these limits for every type.
+func TestARelativeLimitSparesTheRoundingOfHalves(t *testing.T) {
+	s := newSubject(t, `func.func @main(%x: tensor<2xf16>) -> tensor<2xf16> {
+  %y = arith.mulf %x, %x : tensor<2xf16>
+  %z = arith.mulf %y, %y : tensor<2xf16>
+  return %z : tensor<2xf16>
+}`, given([]float64{1.390625, 2}))
+	s.checker.Thresholds = Thresholds{RMS: new(0.15), Rel: new(1e-4)}
+	const square = 1.390625 * 1.390625
+	once, twice := ir.F16.Round(square*square), ir.F16.Round(ir.F16.Round(square)*ir.F16.Round(square))
+	if once == twice {
+		t.Fatal("the two ways to round must differ")
+	}
+	for _, c := range []struct {
+		got  []float64
+		want string
+	}{{[]float64{once, 16}, "[1 1 1]"}, {[]float64{twice, 16}, "[1 1 1]"}, {[]float64{once, 16.125}, "[1 1 0]"}} {
+		if r := s.judge(t, c.got); r.String() != c.want {
+			t.Errorf("%v: got %v, want %s\n%s", c.got, r, c.want, r.Details(2))
+		}
+	}
+}
+
 func TestDetailsShowTheWorstFirst(t *testing.T) {
 	s := newSubject(t, `func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> { return %x : tensor<2x2xf32> }`, given([]float64{1, 2, 0, 4}))
 	const want = `all 4 elements compared with the float64 reference: 3 bad
