@@ -89,8 +89,8 @@ func logicalLines(src *ir.Source) iter.Seq[[]word] {
 		for line := range strings.Lines(src.Text) {
 			at.Line++
 			offset := 0
-			// A lone carriage return ends a line too: progress bars leave them in logs.
-			for part := range strings.SplitSeq(strings.TrimRight(line, "\r\n"), "\r") {
+			// Progress bars leave lone carriage returns in logs, and processes that share a log run their lines together.
+			for part := range strings.SplitSeq(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), logPrefix, "\r"+logPrefix), "\r") {
 				if len(part) > longestLine || len(words) > longestLine {
 					part, words = "", nil
 				}
@@ -159,14 +159,27 @@ func findCommand(words []word) (command, bool) {
 	case start >= 0:
 	case hasChannels && findFlag(texts[0]) != nil:
 		return newCommand(word{loc: words[0].loc}, words), true
-	case hasChannels && findFlag(texts[1]) != nil && !isProgram(texts[0]) && slices.Contains(texts, "-H"):
+	case hasChannels && findFlag(texts[1]) != nil && !isProgram(texts[0]) && (slices.Contains(texts, "-H") || strings.HasPrefix(texts[0], "conv")):
 		start = 0
 	default:
 		return command{}, false
 	}
 	cmd := newCommand(words[start], words[start+1:])
 	cmd.logged = slices.ContainsFunc(texts[:start], func(text string) bool { return strings.Contains(text, "[LogCmd") })
+	if cmd.logged {
+		cmd.words = beforeOtherOutput(cmd.words)
+	}
 	return cmd, true
+}
+
+// beforeOtherOutput drops what another writer put after a logged command, which is whole once it has its -F.
+func beforeOtherOutput(words []word) []word {
+	for i := slices.Index(textsOf(words), "-F"); i >= 0 && i < len(words); i += 2 {
+		if !likeFlag.MatchString(words[i].text) {
+			return words[:i]
+		}
+	}
+	return words
 }
 
 // newCommand parts what follows the type into flags and a comment. A pipe or redirection ends the flags.

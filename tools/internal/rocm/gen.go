@@ -51,6 +51,9 @@ func Gen(ctx context.Context, args []string, streams Streams) error {
 	if err := g.harness.settle(); err != nil {
 		return err
 	}
+	if g.units < 0 || g.chiplets < 0 {
+		return cmdline.Usagef("--num_cu is %d and --num_chiplets is %d, but neither may be negative", g.units, g.chiplets)
+	}
 	m, err := g.module(line)
 	if err != nil {
 		return err
