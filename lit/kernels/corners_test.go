@@ -159,16 +159,27 @@ func TestCorners(t *testing.T) {
 	})
 }
 
-// A wave that took more rows than its bundle has would store into the next one.
-func TestDiagonalKeepsWithinBundles(t *testing.T) {
-	p := corner{
-		"three bundles of 16 channels",
-		"<2x48x7x5xf16, 1680x1x240x48>", "<2x48x5x5xf16, 1200x1x240x48>", "<48x16x3x1xf16, 48x1x16x16>",
-		weightGradient("dilation = [1, 1], group = 3, padding = [0, 0, 0, 0], stride = [1, 1]"), nil,
-	}.problem(t, runtime.Info{Arch: "gfx942"})
-	p.options.PerfConfig = "diagonal:h=5,w=5,bundles=1,k=32,wt=3,stages=1,split=1"
-	if _, err := build.Kernels(t.Context(), p.Module, p.options); err == nil || !strings.Contains(err.Error(), "k must divide") {
-		t.Errorf("got %v, want a refusal of k", err)
+// Each of these plans would give a wrong result.
+func TestUnsoundPlansAreRefused(t *testing.T) {
+	for reason, c := range map[string]corner{
+		"k must divide": {
+			"a wave with more rows than its bundle",
+			"<2x48x7x5xf16, 1680x1x240x48>", "<2x48x5x5xf16, 1200x1x240x48>", "<48x16x3x1xf16, 48x1x16x16>",
+			weightGradient("dilation = [1, 1], group = 3, padding = [0, 0, 0, 0], stride = [1, 1]"),
+			[]string{"diagonal:h=5,w=5,bundles=1,k=32,wt=3,stages=1,split=1"},
+		},
+		"needs pack=1": {
+			"an fp8 filter whose padding is a constant",
+			"<2x2x28xf8E5M2, 56x28x1>", "<2x2x4xf8E5M2, 8x4x1>", "<2x2x25xf32, 50x25x1>",
+			"%y = " + convolution("migraphx.quant_convolution", "%x", "dilation = [1], group = 1, padding = [0, 0], stride = [1]"),
+			[]string{"halo:d=1,h=1,w=16,m=16,k=32,wg=1,wm=1,wn=8,burst=1,pack=0,wide=0,rounds=1,split=1"},
+		},
+	} {
+		p := c.problem(t, runtime.Info{Arch: "sm_90"})
+		p.options.PerfConfig = c.plans[0]
+		if _, err := build.Kernels(t.Context(), p.Module, p.options); err == nil || !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v, want %q", c.name, err, reason)
+		}
 	}
 }
 

@@ -127,6 +127,8 @@ func (c plan) check(conv *convolution) error {
 		return fmt.Errorf("wg must be at most %d", conv.bundles())
 	case conv.merged > 1 && c.M*c.WavesM != in.M:
 		return fmt.Errorf("groups this narrow need m=%d and wm=1", in.M)
+	case c.Pack == 0 && conv.needsPacking():
+		return fmt.Errorf("%v needs pack=1 on %s", in.Elem, conv.Target.Name)
 	case c.isWide() && (!conv.suitsWarpgroups() || c.WavesM%groupWaves != 0):
 		return fmt.Errorf("wide needs warpgroup instructions for %v, and wm a multiple of %d", in.Elem, groupWaves)
 	}
@@ -196,4 +198,10 @@ func (l *layout) registers() int {
 
 func (c *convolution) suitsWarpgroups() bool {
 	return c.Target.Has(target.TensorCopy) && (c.in.Elem == ir.F16 || c.in.Elem == ir.BF16 || c.in.Elem == ir.I8)
+}
+
+// needsPacking reports whether no register of the filter may be a constant, as padding would make it.
+// ptxas 13.0 widens an fp8 mma's operands to f16 for sm_90, and gets the upper half of a constant one wrong.
+func (c *convolution) needsPacking() bool {
+	return c.Target.Vendor == target.NVIDIA && ir.IsFloat(c.in.Elem) && ir.Bytes(c.in.Elem) == 1
 }

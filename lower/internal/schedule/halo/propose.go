@@ -61,7 +61,7 @@ func (l *layout) variants() iter.Seq[*layout] {
 				for v.Split = range schedule.Splits(l.blocks(), l.allChunks, l.Target.Units) {
 					v.chunks = affine.CeilDiv(l.allChunks, v.Split)
 					for _, v.Rounds = range v.roundCounts() {
-						if v.checkResources() == nil && !yield(&v) {
+						if (v.Pack == 1 || !v.needsPacking()) && v.checkResources() == nil && !yield(&v) {
 							return
 						}
 					}
