@@ -152,7 +152,8 @@ func llcFlags(t target.Target, object bool) []string {
 	switch t.Vendor {
 	case target.AMD:
 		// Sinking moves matrix instructions past branches, and their operands then wait in registers, or spill.
-		return append(flags, "--disable-machine-sink")
+		// Strength reduction may make a buffer offset of a negative register and a constant, which not every chip lets wrap around.
+		return append(flags, "--disable-machine-sink", "--disable-lsr")
 	case target.NVIDIA:
 		return append(flags, "--nvptx-short-ptr")
 	case target.Host:

@@ -9,6 +9,7 @@ import (
 	"github.com/convir/convir/codegen/build"
 	"github.com/convir/convir/codegen/runtime"
 	"github.com/convir/convir/codegen/runtime/sim"
+	"github.com/convir/convir/codegen/verify"
 	"github.com/convir/convir/ir"
 )
 
@@ -39,6 +40,16 @@ func load(t *testing.T, device runtime.Device, m ir.Module, plan string) *build.
 func parse(t *testing.T, text string) ir.Module {
 	t.Helper()
 	return must(convir.Parse(t.Name(), []byte(text)))(t)
+}
+
+// verifyOnce runs a module on random arguments, and compares its results with the reference.
+func verifyOnce(t *testing.T, m ir.Module, options build.Options) {
+	t.Helper()
+	kernel := load(t, open(t, options.Arch), m, options.PerfConfig)
+	_, report, err := verify.Once(t.Context(), kernel, m, options, must(verify.RandomArgs(m, kernel.Function, 1))(t), verify.Thresholds{})
+	if err := must(report, err)(t).Err(); err != nil {
+		t.Error(err)
+	}
 }
 
 func assembly(t *testing.T, m ir.Module, options build.Options) string {

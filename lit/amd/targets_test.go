@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/convir/convir/codegen/build"
-	"github.com/convir/convir/codegen/verify"
 	"github.com/convir/convir/lower/target"
 )
 
@@ -68,12 +67,8 @@ func verifyConvolution(t *testing.T, arch, elem, plan, instruction string) {
 		result, op = "f32", "quant_convolution"
 	}
 	m := parse(t, fmt.Sprintf(raggedConvolution, elem, result, op))
-	kernel := load(t, open(t, arch), m, plan)
 	options := build.Options{Arch: arch, PerfConfig: plan}
-	_, report, err := verify.Once(t.Context(), kernel, m, options, must(verify.RandomArgs(m, kernel.Function, 1))(t), verify.Thresholds{})
-	if err := must(report, err)(t).Err(); err != nil {
-		t.Error(err)
-	}
+	verifyOnce(t, m, options)
 	if !strings.Contains(assembly(t, m, options), instruction) {
 		t.Errorf("the kernel has no instruction like %s", instruction)
 	}

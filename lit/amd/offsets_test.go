@@ -61,6 +61,17 @@ func TestOffsetsAround2GiB(t *testing.T) {
 	}
 }
 
+// The position in the padded image starts at -1 and moves in step with the filter's byte offset, which tempts LLVM to derive one from the other.
+func TestOffsetsDoNotWrapAround(t *testing.T) {
+	const dilated = `
+func.func @main(%x: !migraphx.shaped<2x4x3xf16, 12x3x1>, %w: !migraphx.shaped<5x4x3xf16, 12x3x1>) -> !migraphx.shaped<2x5x1xf16, 5x1x1> {
+  %y = migraphx.convolution %x, %w {dilation = [2], group = 1 : i64, padding = [1, 1], stride = [1]}
+    : <2x4x3xf16, 12x3x1>, <5x4x3xf16, 12x3x1> -> <2x5x1xf16, 5x1x1>
+  return %y : !migraphx.shaped<2x5x1xf16, 5x1x1>
+}`
+	verifyOnce(t, parse(t, dilated), build.Options{Arch: "gfx950", PerfConfig: build.Plain})
+}
+
 // eachImage calls move with each of a's two images, and its place in a buffer where they lie a stride apart.
 func eachImage(a array.Array, buffer runtime.Pointer, stride int, move func(runtime.Pointer, []byte) error) error {
 	half := len(a.Data) / 2
