@@ -80,12 +80,6 @@ func FenceMBarrierInit(b *ir.Builder) { b.Create(FenceMBarrierInitOp, ir.State{}
 // FenceProxy orders ordinary accesses to workgroup memory with asynchronous ones.
 func FenceProxy(b *ir.Builder) { b.Create(FenceProxyOp, ir.State{}) }
 
-// GridWait waits until the kernel before this one has finished.
-func GridWait(b *ir.Builder) { b.Create(GridWaitOp, ir.State{}) }
-
-// GridRelease lets the next kernel start early.
-func GridRelease(b *ir.Builder) { b.Create(GridReleaseOp, ir.State{}) }
-
 // NamedBarrierOp defines convir.named_barrier.
 var NamedBarrierOp = signature.Define(ir.OpDef{
 	Name:     "convir.named_barrier",
@@ -103,9 +97,6 @@ func NamedBarrier(b *ir.Builder, id *ir.Value, threads int) {
 
 // WaveBarrierOp defines convir.wave_barrier.
 var WaveBarrierOp = defineBare("convir.wave_barrier", "Makes each lane's earlier stores to workgroup memory visible to the rest of its wave.")
-
-// WaveBarrier orders accesses to workgroup memory within one wave.
-func WaveBarrier(b *ir.Builder) { b.Create(WaveBarrierOp, ir.State{}) }
 
 // SetRegistersOp defines convir.set_registers.
 var SetRegistersOp = signature.Define(ir.OpDef{
@@ -128,8 +119,3 @@ var UniformOp = signature.Define(ir.OpDef{
 }, func(op *ir.Op) error {
 	return cmp.Or(signature.Operands(op, signature.Index), signature.Results(op, signature.Index))
 })
-
-// Uniform returns the first lane's index.
-func Uniform(b *ir.Builder, index *ir.Value) *ir.Value {
-	return b.Value(UniformOp, ir.Index, nil, index)
-}

@@ -217,6 +217,3 @@ var ReturnOp = bareForm.Define(ir.OpDef{Name: "gpu.return", Doc: "Ends a kernel.
 	}
 	return nil
 })
-
-// Return ends a kernel.
-func Return(b *ir.Builder) { b.Create(ReturnOp, ir.State{}) }

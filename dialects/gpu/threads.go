@@ -80,9 +80,6 @@ var BarrierOp = bareForm.Define(ir.OpDef{
 	Example: "gpu.barrier",
 }, func(*ir.Op) error { return nil })
 
-// Barrier waits for every thread of the block.
-func Barrier(b *ir.Builder) { b.Create(BarrierOp, ir.State{}) }
-
 // ShuffleMode says which lane a shuffle reads.
 type ShuffleMode string
 
@@ -106,13 +103,6 @@ var ShuffleOp = ir.Define[Exchange](ir.OpDef{
 	Example:  "%other, %valid = gpu.shuffle xor %x, %offset, %width : f32",
 	Operands: 3, Results: 2, Properties: []string{modeAttr},
 })
-
-// Shuffle returns another lane's v, a scalar or vector. Offset and width are i32.
-func Shuffle(b *ir.Builder, mode ShuffleMode, v, offset, width *ir.Value) *ir.Value {
-	return b.Create(ShuffleOp, ir.State{
-		Operands: []*ir.Value{v, offset, width}, Results: []ir.Type{v.Type(), ir.I1}, Attrs: ir.Attrs{modeAttr: mode.attr()},
-	}).Result(0)
-}
 
 // Mode returns which lane is read.
 func (op Exchange) Mode() ShuffleMode {

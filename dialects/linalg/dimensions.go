@@ -105,13 +105,6 @@ var ReduceOp = define(ir.OpDef{
 }, kind{countInputs: func(operands int) int { return operands / 2 }, inputs: ir.Variadic, loops: reduceLoops},
 	func(op structured) Reduce { return Reduce{listed{op, "reduced"}} })
 
-// NewReduce adds a linalg.reduce of x along dimensions, which must rise. It returns the result, or nil if init is a memref.
-func NewReduce(b *ir.Builder, x, init *ir.Value, dimensions []int, combine func(b *ir.Builder, element, sofar *ir.Value) *ir.Value) *ir.Value {
-	payload := single(func(b *ir.Builder, args []*ir.Value) *ir.Value { return combine(b, args[0], args[1]) })
-	attrs := ir.Attrs{dimensionsAttr: ir.DenseInts(ir.I64, dimensions...)}
-	return resultOf(create(b, ReduceOp, attrs, []*ir.Value{x}, []*ir.Value{init}, payload))
-}
-
 // Dimensions returns the dimensions of the inputs that are reduced.
 func (op Reduce) Dimensions() []int { return op.IntsAttr(dimensionsAttr) }
 

@@ -83,11 +83,6 @@ var DeallocOp = ir.Define[Dealloc](ir.OpDef{
 	Operands: 1,
 })
 
-// NewDealloc adds a memref.dealloc.
-func NewDealloc(b *ir.Builder, array *ir.Value) {
-	b.Create(DeallocOp, ir.State{Operands: []*ir.Value{array}})
-}
-
 // Verify checks that the operand is a memref.
 func (op Dealloc) Verify() error { return shapes.Alike[ir.MemRefType](op.Operand(0)) }
 
@@ -244,11 +239,6 @@ var CopyOp = ir.Define[Copy](ir.OpDef{
 	Example:  "memref.copy %x, %y : memref<4xf32> to memref<4xf32, strided<[2]>>",
 	Operands: 2,
 })
-
-// NewCopy adds a memref.copy.
-func NewCopy(b *ir.Builder, source, target *ir.Value) {
-	b.Create(CopyOp, ir.State{Operands: []*ir.Value{source, target}})
-}
 
 // Source returns the array that is read.
 func (op Copy) Source() *ir.Value { return op.Operand(0) }

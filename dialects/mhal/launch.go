@@ -26,15 +26,6 @@ var LaunchOp = ir.Define[Launch](ir.OpDef{
 	Properties: []string{fn.CalleeAttr, segmentsAttr},
 })
 
-// NewLaunch adds a launch of a function with the given results.
-func NewLaunch(b *ir.Builder, callee ir.SymbolAttr, dependencies []*ir.Value, results []ir.Type, args ...*ir.Value) Launch {
-	return Launch{b.Create(LaunchOp, ir.State{
-		Operands: slices.Concat(dependencies, args),
-		Results:  append([]ir.Type{Token}, results...),
-		Attrs:    ir.Attrs{fn.CalleeAttr: callee, segmentsAttr: ir.DenseInts(ir.I32, len(dependencies), len(args))},
-	})}
-}
-
 // Callee returns the name of the function.
 func (op Launch) Callee() ir.SymbolAttr { return fn.Call(op).Callee() }
 

@@ -40,11 +40,6 @@ var AwaitOp = ir.Define[Await](ir.OpDef{
 	Operands: 1,
 })
 
-// NewAwait adds a wait for the launch that gave token.
-func NewAwait(b *ir.Builder, token *ir.Value) Await {
-	return Await{b.Create(AwaitOp, ir.State{Operands: []*ir.Value{token}})}
-}
-
 // Verify checks that the operand is a token.
 func (op Await) Verify() error {
 	if op.Operand(0).Type() != Token {

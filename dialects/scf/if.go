@@ -41,14 +41,6 @@ func NewIf(b *ir.Builder, condition *ir.Value, then, otherwise func(b *ir.Builde
 	return If{b.Create(IfOp, ir.State{Operands: []*ir.Value{condition}, Results: results, Regions: regions})}
 }
 
-// When adds an scf.if with one branch and no results.
-func When(b *ir.Builder, condition *ir.Value, then func(b *ir.Builder)) If {
-	return NewIf(b, condition, func(b *ir.Builder) []*ir.Value {
-		then(b)
-		return nil
-	}, nil)
-}
-
 // Condition returns what chooses the branch.
 func (op If) Condition() *ir.Value { return op.Operand(0) }
 

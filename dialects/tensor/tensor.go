@@ -22,9 +22,6 @@ var Dialect = &ir.Dialect{
 	Constant: arith.Dialect.Constant,
 }
 
-// Zeros adds the constant tensor of type t that is zero everywhere.
-func Zeros(b *ir.Builder, t ir.TensorType) *ir.Value { return arith.Zero(b, t) }
-
 func setLazy(f *eval.Frame, op *ir.Op, at func(int) ir.Scalar) {
 	f.Set(op.Result(0), eval.Value{Tensor: eval.Lazy(op.Result(0).Type().(ir.Shaped), at)})
 }
@@ -74,11 +71,6 @@ var SplatOp = ir.Define[Splat](ir.OpDef{
 	Operands: 1,
 	Results:  1,
 })
-
-// NewSplat adds a tensor.splat.
-func NewSplat(b *ir.Builder, value *ir.Value, shape ...int) *ir.Value {
-	return b.Value(SplatOp, ir.Tensor(value.Type(), shape...), nil, value)
-}
 
 // Value returns what every element is.
 func (op Splat) Value() *ir.Value { return op.Operand(0) }

@@ -17,9 +17,6 @@ var FMAOp = listForm.Define(ir.OpDef{
 	Traits:  ir.Pure, Operands: 3, Results: 1,
 }, verifyFMA)
 
-// FMA returns x*y + z.
-func FMA(b *ir.Builder, x, y, z *ir.Value) *ir.Value { return b.Value(FMAOp, z.Type(), nil, x, y, z) }
-
 func verifyFMA(op *ir.Op) error {
 	floats := signature.Where("a 1-D vector of floats", func(t ir.Type) bool { return signature.Vector(t) == "" && ir.IsFloat(ir.ElemOf(t)) })
 	return cmp.Or(signature.Results(op, floats), signature.Operands(op, signature.Repeat(signature.Is(op.Result(0).Type()), 3)...))
@@ -66,11 +63,6 @@ var ReductionOp = ir.Define[Reduction](ir.OpDef{
 	Example: "%sum = vector.reduction <add>, %v : vector<8xf32> into f32",
 	Traits:  ir.Pure, Operands: ir.Variadic, Results: 1, Properties: []string{"fastmath", kindAttr},
 })
-
-// Reduce folds v into a scalar.
-func Reduce(b *ir.Builder, kind Kind, v *ir.Value) *ir.Value {
-	return b.Value(ReductionOp, typeOf(v).Elem(), ir.Attrs{kindAttr: kind.attr()}, v)
-}
 
 // Kind returns the operation.
 func (op Reduction) Kind() Kind {

@@ -33,11 +33,6 @@ var FromElementsOp = listForm.Define(ir.OpDef{
 	Traits:  ir.Pure, Operands: ir.Variadic, Results: 1,
 }, verifyFromElements)
 
-// FromElements returns the vector of these scalars.
-func FromElements(b *ir.Builder, elements ...*ir.Value) *ir.Value {
-	return b.Value(FromElementsOp, ir.Vector(elements[0].Type(), len(elements)), nil, elements...)
-}
-
 func verifyFromElements(op *ir.Op) error {
 	elem, n := ir.ElemOf(op.Result(0).Type()), op.NumOperands()
 	return cmp.Or(
@@ -70,11 +65,6 @@ func defineElement(vector int, name, doc, example string) *ir.OpDef {
 // Extract returns element i of v.
 func Extract(b *ir.Builder, v *ir.Value, i int) *ir.Value {
 	return b.Value(ExtractOp, typeOf(v).Elem(), ir.Attrs{staticPosition: ir.DenseInts(ir.I64, i)}, v)
-}
-
-// Insert returns v with x as element i.
-func Insert(b *ir.Builder, x, v *ir.Value, i int) *ir.Value {
-	return b.Value(InsertOp, v.Type(), ir.Attrs{staticPosition: ir.DenseInts(ir.I64, i)}, x, v)
 }
 
 // Position returns which element is meant.
@@ -143,15 +133,6 @@ var ExtractStridedSliceOp = ir.Define[slice](ir.OpDef{
 	Traits:  ir.Pure, Operands: 1, Results: 1, Properties: []string{"offsets", "sizes", "strides"},
 })
 
-// Slice returns n elements of v, from offset on.
-func Slice(b *ir.Builder, v *ir.Value, offset, n int) *ir.Value {
-	if n == typeOf(v).Len() && offset == 0 {
-		return v
-	}
-	attrs := ir.Attrs{"offsets": ir.IntArray(offset), "sizes": ir.IntArray(n), "strides": ir.IntArray(1)}
-	return b.Value(ExtractStridedSliceOp, ir.Vector(typeOf(v).Elem(), n), attrs, v)
-}
-
 func (op slice) Positions() []int {
 	offset, positions := op.IntsAttr("offsets")[0], make([]int, typeOf(op.Result(0)).Len())
 	for i := range positions {
@@ -178,15 +159,6 @@ var BitcastOp = castForm.Define(ir.OpDef{
 	Example: "%words = vector.bitcast %v : vector<8xf16> to vector<4xi32>",
 	Traits:  ir.Pure, Operands: 1, Results: 1,
 }, verifyBitcast)
-
-// Bitcast returns the bits of v as a vector of elem.
-func Bitcast(b *ir.Builder, v *ir.Value, elem ir.Type) *ir.Value {
-	t := typeOf(v)
-	if t.Elem() == elem {
-		return v
-	}
-	return b.Value(BitcastOp, ir.Vector(elem, t.Len()*ir.Bits(t.Elem())/ir.Bits(elem)), nil, v)
-}
 
 func verifyBitcast(op *ir.Op) error {
 	from, to := op.Operand(0).Type(), op.Result(0).Type()

@@ -153,11 +153,6 @@ var CreateMaskOp = listForm.Define(ir.OpDef{
 	Traits:  ir.Pure, Operands: 1, Results: 1,
 }, verifyCreateMask)
 
-// CreateMask returns a mask of n elements, of which the first count are set.
-func CreateMask(b *ir.Builder, count *ir.Value, n int) *ir.Value {
-	return b.Value(CreateMaskOp, ir.Vector(ir.I1, n), nil, count)
-}
-
 func verifyCreateMask(op *ir.Op) error {
 	return cmp.Or(signature.Operands(op, signature.Index), signature.Results(op, vectorOf(ir.I1)))
 }

@@ -141,13 +141,6 @@ func (t *Task) Reindexed(loops []Loop, old []affine.Expr) *Task {
 	return &moved
 }
 
-// Elementwise returns the task that sets each element of a new array of that shape to value.
-func Elementwise(to *Buffer, shape []int, value Formula) *Task {
-	t := &Task{Loops: parallelLoops(shape)}
-	t.Stores = []Store{{Buffer: to, Offset: affine.Linearize(t.Point(), shape), Value: value}}
-	return t
-}
-
 func parallelLoops(shape []int) []Loop {
 	loops := make([]Loop, len(shape))
 	for i, size := range shape {
