@@ -33,6 +33,8 @@ var unusedInputs = []string{
 func (m amdgpuMachine) finish(params []string) {
 	t := m.unit.Target
 	attributes := []string{fmt.Sprintf(`convergent nounwind "target-cpu"=%q "amdgpu-flat-work-group-size"="%d,%[2]d"`, t.CPU, m.threads())}
+	// Given the unsigned dot products, LLVM gathers sums of byte products into dots, and mistakes other ops in the chain for additions.
+	attributes = append(attributes, `"target-features"="-dot7-insts"`)
 	if blocks := m.config.BlocksPerUnit; blocks > 0 {
 		simds := 4
 		if m.isRDNA() {

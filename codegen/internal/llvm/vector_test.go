@@ -183,3 +183,20 @@ func TestLoopsAndBranchesCarryVectors(t *testing.T) {
 	})
 	test(t, kernels)
 }
+
+// LLVM turns chains of byte products into AMD's dot instructions, and takes any op that feeds such a chain for an addition.
+func TestByteProductsBesideOtherOps(t *testing.T) {
+	const text = `%wide = arith.extsi %x : X to vector<4xi32>
+		%a = vector.extract %wide[0] : i32 from vector<4xi32>
+		%b = vector.extract %wide[1] : i32 from vector<4xi32>
+		%c = vector.extract %wide[2] : i32 from vector<4xi32>
+		%d = vector.extract %wide[3] : i32 from vector<4xi32>
+		%ab = arith.muli %a, %b : i32
+		%cd = arith.muli %c, %d : i32
+		%larger = arith.maxsi %ab, %c : i32
+		%sum = arith.addi %cd, %larger : i32
+		%r = vector.broadcast %sum : i32 to R`
+	test(t, []kernel{rowwise(text, ir.I8, ir.I32, 4, func(_ int, x []ir.Scalar) []ir.Scalar {
+		return []ir.Scalar{ir.IntScalar(x[2].Int()*x[3].Int() + max(x[0].Int()*x[1].Int(), x[2].Int()))}
+	})})
+}
