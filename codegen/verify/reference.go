@@ -24,11 +24,12 @@ type reference struct {
 	plain []array.Array
 }
 
-// expected is the reference for one result. Both of its functions take a position.
+// expected is the reference for one result. Its functions take a position.
 type expected struct {
 	count  int
 	value  func(int) ir.Scalar
 	span   func(int) bounds.Span
+	isGap  func(int) bool
 	sample sample
 	values []ir.Scalar // at the sample's positions
 }
@@ -64,7 +65,11 @@ func newReference(ctx context.Context, m ir.Module, fn *runtime.Function, args [
 		layout := array.Array{Tensor: t}
 		e := &expected{count: layout.Count(), value: func(int) ir.Scalar { return values[i].Scalar }}
 		e.span = func(position int) bounds.Span { return tolerance.Results[i](layout.Offset(position)) }
+		// The gaps of a shaped type follow from its strides, and no lowering may add to them.
+		e.isGap = func(int) bool { return false }
 		if tensor := values[i].Tensor; tensor != nil && isFlat(source.Body().Last().Operand(i)) {
+			gaps := bounds.Gaps(lowered.Op, i)
+			e.isGap = func(position int) bool { return gaps(layout.Offset(position)) }
 			e.value = func(position int) ir.Scalar { return tensor.At(layout.Offset(position)) }
 		} else if tensor != nil {
 			e.value = tensor.At
@@ -74,6 +79,9 @@ func newReference(ctx context.Context, m ir.Module, fn *runtime.Function, args [
 		} else {
 			e.sample = drawSample(t.Shape, func(position int) int { return tolerance.Work(func() { e.span(position) }) })
 		}
+		drawn := len(e.sample.positions)
+		e.sample.positions = slices.DeleteFunc(e.sample.positions, e.isGap)
+		e.count -= drawn - len(e.sample.positions)
 		e.values = e.valuesAt(ctx, e.sample.positions, e.sample.run)
 		r.results = append(r.results, e)
 	}
@@ -129,10 +137,10 @@ func (e *expected) judge(ctx context.Context, runs []array.Array, plain *array.A
 	result := Result{Elements: e.count, Screened: plain != nil}
 	var unwritten, others []int
 	if len(runs) > 1 {
-		result.Unwritten, unwritten = poisoned(runs, max(e.sample.suspects, leastSuspects))
+		result.Unwritten, unwritten = poisoned(runs, max(e.sample.suspects, leastSuspects), e.isGap)
 	}
 	if plain != nil && e.sample.suspects > 0 {
-		others = suspects(got, *plain, e.sample.suspects)
+		others = slices.DeleteFunc(suspects(got, *plain, e.sample.suspects), e.isGap)
 	}
 	others = append(others, unwritten...)
 	positions := slices.Concat(e.sample.positions, others)

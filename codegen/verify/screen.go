@@ -135,7 +135,7 @@ func resolution(a array.Array, read func([]byte, int) float64) (unit, noise floa
 }
 
 // poisoned returns how many elements hold nothing but poison in each of the runs, and the positions of up to limit of them.
-func poisoned(runs []array.Array, limit int) (count int, positions []int) {
+func poisoned(runs []array.Array, limit int, isGap func(position int) bool) (count int, positions []int) {
 	var (
 		first, size = runs[0], ir.Bytes(runs[0].Elem)
 		locate      = locator(first)
@@ -150,7 +150,7 @@ func poisoned(runs []array.Array, limit int) (count int, positions []int) {
 				break
 			}
 			if offset += skip / size; isPoison(runs, offset) {
-				if position, ok := locate(offset); ok {
+				if position, ok := locate(offset); ok && !isGap(position) {
 					found = append(found, position)
 				}
 			}

@@ -124,6 +124,19 @@ func TestHandWrittenLinalg(t *testing.T) {
 	}
 }
 
+// This is how a result with long strides looks once it is linalg.
+func TestGapsNeedNotBeWritten(t *testing.T) {
+	s := newSubject(t, `func.func @main(%x: tensor<2x2xf32>) -> tensor<6xf32> {
+  %empty = tensor.empty() : tensor<2x3xf32>
+  %rows = tensor.insert_slice %x into %empty[0, 0] [2, 2] [1, 1] : tensor<2x2xf32> into tensor<2x3xf32>
+  %flat = tensor.collapse_shape %rows [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
+  return %flat : tensor<6xf32>
+}`, given([]float64{1, 2, 3, 4}))
+	s.expect(t, "gaps left or filled", true, []float64{1, 2, unwritten, 3, 4, 9})
+	s.expect(t, "an element left", false, []float64{1, 2, unwritten, unwritten, 4, unwritten})
+	s.expect(t, "an element wrong", false, []float64{1, 2, unwritten, 3, 5, unwritten})
+}
+
 func TestNonFiniteResultsMustMatch(t *testing.T) {
 	c := conv{"convolution", "f32", "f32", 1, 1, 8}
 	s := newSubject(t, c.text(), given([]float64{math.NaN(), 1, 1, 1, 1, 1, 1, math.Inf(1)}, []float64{1, 1, -1}))

@@ -80,7 +80,7 @@ func (c *Checker) check(ctx context.Context, r *reference, kernel *build.Kernel,
 	if err != nil {
 		return nil, nil, fmt.Errorf("running the plain kernel to verify against: %w", err)
 	}
-	runs, err := runAll(ctx, kernel, memory)
+	runs, err := r.runAll(ctx, kernel, memory)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,13 +115,13 @@ func (c *Checker) secondOpinion(ctx context.Context, r *reference, kernel *build
 }
 
 // runAll returns the results of one run, or of two if the first left anything that looks like poison.
-func runAll(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([][]array.Array, error) {
+func (r *reference) runAll(ctx context.Context, kernel *build.Kernel, memory *array.Resident) ([][]array.Array, error) {
 	first, err := run(ctx, kernel, memory, poison(0))
 	if err != nil {
 		return nil, err
 	}
-	for _, result := range first {
-		if count, _ := poisoned([]array.Array{result}, 0); count > 0 {
+	for i, result := range first {
+		if count, _ := poisoned([]array.Array{result}, 0, r.results[i].isGap); count > 0 {
 			second, err := run(ctx, kernel, memory, poison(1))
 			return [][]array.Array{first, second}, err
 		}
