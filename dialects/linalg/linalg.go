@@ -22,7 +22,7 @@ var Dialect = &ir.Dialect{
 	Name: "linalg",
 	Doc:  "Structured ops: loop nests over tensors or memrefs, described by affine maps and a scalar payload.",
 	Ops: slices.Concat(
-		[]*ir.OpDef{GenericOp, YieldOp, IndexOp, FillOp, CopyOp, TransposeOp, BroadcastOp, ReduceOp, MapOp},
+		[]*ir.OpDef{GenericOp, YieldOp, IndexOp, FillOp, CopyOp, TransposeOp, BroadcastOp, ReduceOp, MapOp, elementwiseOp},
 		elementwiseOps, contractionOps, poolingOps,
 	),
 	Constant: arith.Dialect.Constant,

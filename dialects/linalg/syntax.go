@@ -132,8 +132,9 @@ func (op structured) nameOf(v *ir.Value, result, init string) string {
 	return init
 }
 
-// indexing_maps = [...] {attrs} ins(...) outs(...) -> T
+// kind=K indexing_maps = [...] {attrs} ins(...) outs(...) -> T
 type namedSyntax struct {
+	Kind     asm.Attr        `parser:"('kind' '=' @@)?"`
 	Maps     asm.Attr        `parser:"('indexing_maps' '=' @@)?"`
 	Before   asm.Dict        `parser:"@@?"`
 	Operands operandsSyntax  `parser:"@@"`
@@ -144,12 +145,17 @@ type namedSyntax struct {
 func (s *namedSyntax) Resolve(r *asm.Resolver) {
 	written := r.Dict(s.Before).Attrs()
 	maps.Copy(written, r.Dict(s.After).Attrs())
-	if s.Maps.Present() {
-		if !slices.Contains(r.Def.Properties, mapsAttr) {
-			r.Failf("takes no %s", mapsAttr)
+	keyword := func(name string, value asm.Attr) {
+		if !value.Present() {
+			return
 		}
-		written[mapsAttr] = r.Attr(s.Maps)
+		if !slices.Contains(r.Def.Properties, name) {
+			r.Failf("takes no %s", name)
+		}
+		written[name] = r.Attr(value)
 	}
+	keyword(kindAttr, s.Kind)
+	keyword(mapsAttr, s.Maps)
 	imply(r, kindOf(r.Def).implied(written), s.Operands.declare(r, written).Operands)
 	r.Results(r.Types(s.Results.All())...)
 }
@@ -160,6 +166,10 @@ func (Named) Grammar() *asm.Grammar { return namedGrammar }
 // Print implements asm.Custom.
 func (op Named) Print(p *asm.Printer) {
 	hidden := []string{shapes.SegmentsAttr, memoizedMapsAttr}
+	if op.Def() == elementwiseOp {
+		p.Printf(" kind=%v", op.Attr(kindAttr))
+		hidden = append(hidden, kindAttr)
+	}
 	if slices.Contains(op.Def().Properties, mapsAttr) {
 		if stated := op.Attr(mapsAttr); stated != nil && stated != op.kind.defaults[mapsAttr] {
 			p.Printf(" indexing_maps = %v", stated)

@@ -159,3 +159,19 @@ func.func @f(%x: tensor<2x3xf32>) {
   %r = tensor.concat dim(2) %x : (tensor<2x3xf32>) -> tensor<2x3xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs 2 input(s) and 1 init but has 1 and 1}}
+  %r = linalg.elementwise kind=#linalg.elementwise_kind<add> ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs a kind that has a named op, such as #linalg.elementwise_kind<add>, but has none}}
+  %r = linalg.elementwise ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
+  return
+}

@@ -96,15 +96,15 @@ func kind(t *fuse.Task) string {
 	return "map"
 }
 
-// generic spells a linalg.generic of two loops from %a to %b, whose payload ends in %c.
-func generic(name, input, output, outputMap, payload string) string {
+// generic defines %e by a linalg.generic of two loops from %a to %b, whose payload ends in %c.
+func generic(input, output, outputMap, payload string) string {
 	outputType := output[strings.Index(output, ":")+1:]
-	return fmt.Sprintf(`%s = linalg.generic {indexing_maps = [#ij, %s], iterator_types = ["parallel", "parallel"]} ins(%s : !m) outs(%s) {
+	return fmt.Sprintf(`%%e = linalg.generic {indexing_maps = [#ij, %s], iterator_types = ["parallel", "parallel"]} ins(%s : !m) outs(%s) {
 	^bb0(%%a: f32, %%b: f32):
 	  %s
 	  linalg.yield %%c : f32
 	} -> %s
-	`, name, outputMap, input, output, payload, outputType)
+	`, outputMap, input, output, payload, outputType)
 }
 
 func TestTasks(t *testing.T) {
@@ -129,21 +129,21 @@ func TestTasks(t *testing.T) {
 			%e = linalg.add ins(%p, %q : !m, !m) outs(%empty : !m) -> !m
 			return %e : !m`, []string{"product [x y] -> [t0]", "product [t0 y] -> [r0]"}},
 		"a scatter joins the epilogue": {matmul + "%wide = tensor.empty() : tensor<32xf32>\n" +
-			generic("%e", "%p", "%wide : tensor<32xf32>", "affine_map<(i, j) -> (i * 8 + j * 2)>", negate) +
+			generic("%p", "%wide : tensor<32xf32>", "affine_map<(i, j) -> (i * 8 + j * 2)>", negate) +
 			"return %e : tensor<32xf32>", []string{"product [x y] -> [r0]"}},
 		"an overlapping scatter runs in place": {"%short = arith.constant dense<1.0> : tensor<7xf32>\n" +
-			generic("%e", "%x", "%short : tensor<7xf32>", "affine_map<(i, j) -> (i + j)>", sum) +
+			generic("%x", "%short : tensor<7xf32>", "affine_map<(i, j) -> (i + j)>", sum) +
 			"return %e : tensor<7xf32>", []string{"map [] -> [t0]", "in place [t0 x] -> [t0]", "map [t0] -> [r0]"}},
-		"a loop that is only called parallel is reduced": {generic("%e", "%x", "%row : !v", "#i", sum) +
+		"a loop that is only called parallel is reduced": {generic("%x", "%row : !v", "#i", sum) +
 			"return %e : !v", []string{"fold [x] -> [r0]"}},
 		"a kept dimension changes nothing": {"%column = arith.constant dense<0.0> : tensor<4x1xf32>\n" +
-			generic("%e", "%x", "%column : tensor<4x1xf32>", "affine_map<(i, j) -> (i, 0)>", sum) +
+			generic("%x", "%column : tensor<4x1xf32>", "affine_map<(i, j) -> (i, 0)>", sum) +
 			"return %e : tensor<4x1xf32>", []string{"fold [x] -> [r0]"}},
-		"a sum of squares is no matrix product": {"%squares = arith.mulf %x, %x : !m\n" + generic("%e", "%squares", "%row : !v", "#i", sum) +
+		"a sum of squares is no matrix product": {"%squares = arith.mulf %x, %x : !m\n" + generic("%squares", "%row : !v", "#i", sum) +
 			"return %e : !v", []string{"fold [x] -> [r0]"}},
-		"differences keep their order": {generic("%e", "%x", "%row : !v", "#i", "%c = arith.subf %a, %b : f32") +
+		"differences keep their order": {generic("%x", "%row : !v", "#i", "%c = arith.subf %a, %b : f32") +
 			"return %e : !v", []string{"in order [x] -> [r0]"}},
-		"a call in a payload": {generic("%e", "%x", "%empty : !m", "#ij", "%c = func.call @twice(%a) : (f32) -> f32") +
+		"a call in a payload": {generic("%x", "%empty : !m", "#ij", "%c = func.call @twice(%a) : (f32) -> f32") +
 			"return %e : !m", []string{"map [x] -> [r0]"}},
 		"a loop is unrolled": {`
 			%one = arith.constant 1 : index

@@ -58,7 +58,15 @@ func Analyze(ctx context.Context, f *ir.Op, symbols *ir.Symbols, constants []int
 
 func bufferFor(f *ir.Op, t ir.Type) (*Buffer, error) {
 	if _, isTensor := t.(ir.TensorType); !isTensor && ir.Bits(t) == 0 || ir.ElemOf(t) == ir.Index {
-		return nil, f.Errorf("has %v in its signature, but kernels are made from functions on tensors of integers and floats", t)
+		remedy := ""
+		switch t.(type) {
+		case ir.MemRefType:
+			remedy = "; once bufferized, a function runs only on the interp device"
+		case ir.TensorType:
+		default:
+			remedy = "; lower it to linalg first"
+		}
+		return nil, f.Errorf("has %v in its signature, but kernels are made from functions on tensors of integers and floats%s", t, remedy)
 	}
 	if err := checkShape(f, t); err != nil {
 		return nil, err
