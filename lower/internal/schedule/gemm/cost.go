@@ -8,6 +8,14 @@ import (
 	"github.com/convir/convir/lower/target"
 )
 
+// The weights are fitted together to rank plans as an H100 does. None is a measurement by itself.
+const (
+	matrixWeight, issueWeight, sharedWeight = 1.4, 0.6, 0.85
+	oneStageWeight                          = 1.36
+	tripsPerStep, tripsAtEnds               = 0.8, 0.7
+	instructionsPerStore                    = 29
+)
+
 // sectorBytes is the least that a cache hands out.
 const sectorBytes = 32
 
@@ -33,7 +41,6 @@ func copySeconds(copying *fuse.Task, t target.Target) float64 {
 
 // seconds takes a unit to be as slow as the steps of all its blocks, or as their latency.
 func (l *layout) seconds() float64 {
-	const instructionsPerStore = 16
 	t, step := l.Target, l.stepSeconds()
 	finish := float64(l.plan.M*l.plan.N/l.drain.Width()*instructionsPerStore) * l.laneSeconds()
 
@@ -42,14 +49,14 @@ func (l *layout) seconds() float64 {
 		ahead = l.ahead()
 	}
 	// A block of few waves cannot keep a whole unit busy.
-	alone := max(step*max(4/float64(l.waves()), 1.25), schedule.LatencySeconds/float64(ahead))
+	alone := max(step*max(4/float64(l.waves()), 1), tripsPerStep*schedule.LatencySeconds/float64(ahead))
 	if l.Stages == 1 {
-		alone *= 1.1 // for the second barrier
+		alone *= oneStageWeight // for the second barrier
 	}
 	perUnit := affine.CeilDiv(l.blocks(), t.Units)
 	rounds := affine.CeilDiv(perUnit, schedule.Resident(t, l.threads, l.registers(), l.sharedBytes()))
 	busy := float64(perUnit) * (float64(l.steps)*step + finish)
-	waiting := float64(rounds) * (float64(l.steps)*alone + finish + 2*schedule.LatencySeconds)
+	waiting := float64(rounds) * (float64(l.steps)*alone + finish + tripsAtEnds*schedule.LatencySeconds)
 	return schedule.LaunchSeconds + schedule.Overlap(busy, waiting, l.MemorySeconds())
 }
 
@@ -76,7 +83,7 @@ func (l *layout) stepSeconds() float64 {
 		sharedBytes /= 2 // a unit has 64 lanes, and 128 bytes a cycle
 	}
 	cache := float64(l.a.cacheBytes()+l.b.cacheBytes()) * units / (schedule.CacheSpeedup * t.MemoryBytes)
-	return schedule.Overlap(matrix+issue, float64(sharedBytes)*l.laneSeconds(), cache)
+	return schedule.Overlap(matrixWeight*matrix+issueWeight*issue, sharedWeight*float64(sharedBytes)*l.laneSeconds(), cache)
 }
 
 // instructions estimates what a thread issues to move its part of a step's tile.
