@@ -1,7 +1,10 @@
 package target
 
 import (
+	"fmt"
+	"os"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 )
@@ -12,7 +15,7 @@ func hostTargets() []Target {
 		flops := float64(runtime.NumCPU()*vectorBytes) * 3e9
 		return Target{
 			Name: name, Vendor: Host, Triple: triple, CPU: llvmCPU,
-			Wave: 1, Units: runtime.NumCPU(), SharedBytes: 1 << 20, Registers: registers, VectorBytes: vectorBytes,
+			Wave: 1, Units: runtime.NumCPU(), SharedBytes: coreCacheBytes(), Registers: registers, VectorBytes: vectorBytes,
 			MatrixFLOPs: flops, VectorFLOPs: flops, MemoryBytes: 40e9,
 		}
 	}
@@ -23,6 +26,17 @@ func hostTargets() []Target {
 		row("aarch64", arm, "generic", 32, 16),
 	}
 }
+
+// coreCacheBytes returns the size of this processor's second-level cache, or a usual one where the system does not tell.
+var coreCacheBytes = sync.OnceValue(func() int {
+	const usual, least = 1 << 20, 256 << 10
+	text, _ := os.ReadFile("/sys/devices/system/cpu/cpu0/cache/index2/size")
+	var kib int
+	if _, err := fmt.Sscanf(string(text), "%dK", &kib); err != nil {
+		return usual
+	}
+	return max(kib<<10, least)
+})
 
 func hostName() string {
 	switch {

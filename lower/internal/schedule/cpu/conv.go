@@ -118,6 +118,14 @@ func (c *conv) dimOf(loop int) dim {
 	return dim{out: -1, tap: -1, dilation: 1, span: 1, end: 1}
 }
 
+// tapsAlong returns the size of the window that slides along a parallel loop, which is 1 if none does.
+func (c *conv) tapsAlong(loop int) int {
+	if tap := c.dimOf(loop).tap; tap >= 0 {
+		return c.sizes[tap]
+	}
+	return 1
+}
+
 // findDims makes a dimension of each window, and of each other loop that the image uses.
 func (c *conv) findDims() {
 	add := func(out, tap, stride, dilation int) {

@@ -1,6 +1,7 @@
 package cpu
 
-// The core that the cost model assumes. Times are in cycles.
+// The core that the cost model assumes. The width and number of its registers and the size of its second-level cache
+// come from the target. Times are in cycles, and serve only to rank plans.
 const (
 	cycleSeconds     = 1 / 3e9
 	productsPerCycle = 2
@@ -9,42 +10,48 @@ const (
 	nearBytes, nearWays = 32 << 10, 8 // the first-level cache
 	pageBytes           = 4 << 10     // after which its sets repeat
 	lineBytes           = 64
-
-	handOffCycles = 1500
 )
 
-// These were fitted to the times of plans on one processor; see docs/cpu.md.
-var (
-	// What an instruction takes if its kind is the busiest, and what a load and a loop's step take in any case.
-	loadCycles    = 0.4
-	otherCycles   = 0.3
-	loadDrag      = 0.03
-	loopDrag      = 0.15
-	spillCycles   = 0.5
-	straddleLoads = 0.8
+// Instructions.
+const (
+	loadCycles, otherCycles = 0.4, 0.3   // each, where its kind is the busiest
+	loadDrag, loopDrag      = 0.03, 0.15 // what a load and a loop's step take even behind the products
+	straddleLoads           = 0.8        // added for a vector that may lie across two cache lines
 
-	tileCycles      = 12.0
-	blockCycles     = 30.0
+	spareRegisters = 1.5 // that LLVM needs beside the sums and the factor that stays
+	spillCycles    = 0.5
+)
+
+// What each tile, block and launch costs besides its products, and each vector besides its epilogue.
+const (
+	tileCycles, blockCycles, handOffCycles = 12, 30, 1500
+
 	storeCycles     = 1.0
 	transposeCycles = 4.0
-	scatterCycles   = 1.5
+	scatterCycles   = 1.5 // for each element
+)
 
-	copyCycles     = 1.5
-	copyRowCycles  = 4.0
-	copyMissCycles = 1.0
+// Filling a stage.
+const (
+	copyCycles, copyRowCycles = 1.5, 4.0 // for each vector, and each row of them
+	copyMissCycles            = 1.0      // added for each vector of a stage that outgrows the first-level cache
+)
 
-	// Bytes a cycle from the second-level cache and from beyond it, and the part of the former that a block can count on.
-	middleRate     = 50.0
-	farRate        = 22.0
-	copyRate       = 20.0
-	cacheShare     = 0.7
-	shortRunBytes  = 100.0
-	shortTileBytes = 20.0
-	trafficDrag    = 0.1
+// Traffic.
+const (
+	// Bytes a cycle: from the second-level cache, from beyond it, and from there into a stage, which no arithmetic hides.
+	middleRate, farRate, copyRate = 50.0, 22.0, 20.0
 
-	// Slowdowns from addresses that compete for sets of the cache.
-	crowdedRows    = 0.3
-	crowdedSteps   = 0.02
-	stridedSteps   = 0.02
-	spareRegisters = 1.5
+	cacheShare  = 0.7 // the part of the second-level cache that a block can count on
+	trafficDrag = 0.1 // the part of the traffic's time that shows even behind the arithmetic
+
+	// The bytes that starting a run of memory is worth, for a block and for a tile.
+	shortRunBytes, shortTileBytes = 100.0, 20.0
+)
+
+// Slowdowns from an image that is read in place.
+const (
+	crowdedRows  = 0.3  // a tile's rows compete for sets of the first-level cache
+	crowdedSteps = 0.02 // the reduction's steps do
+	stridedSteps = 0.02 // each step starts a new cache line
 )

@@ -24,7 +24,7 @@ func (l *layout) seconds(arithmetic float64) float64 {
 	if l.stage != nil {
 		image = float64(l.stage.bytes())
 	}
-	farImage := l.imageBytes * (1 + (passes-1)*l.missed(l.imageBytes/l.groupCount()+filter))
+	farImage := l.imageBytes * (1 + (passes-1)*l.missed(l.imageBytes/float64(l.Batch.Len())+filter))
 	far := float64(l.bytes) - l.imageBytes + l.filterBytes*(reuses-1)*l.missed(filter+image)
 	copies := 0.0
 	if l.stage != nil {
@@ -46,8 +46,6 @@ func (l *layout) seconds(arithmetic float64) float64 {
 func (l *layout) missed(bytes float64) float64 {
 	return min(max(bytes/(cacheShare*float64(l.Target.SharedBytes))-1, 0), 1)
 }
-
-func (c *conv) groupCount() float64 { return float64(c.Batch.Len()) }
 
 // raggedness returns the slowdown of traffic from blocks, and vectors of a tile, that touch only short runs of memory.
 func (l *layout) raggedness() float64 {

@@ -66,6 +66,7 @@ func (t *tiling) imageWork() work {
 }
 
 func (t *tiling) filterWork() work {
+	const farRowLoads = 0.1 // the rows of a filter that is not packed lie far apart
 	switch {
 	case t.Pack == 1 && t.packedElem() != t.Sum():
 		return work{1, 1}
@@ -74,7 +75,7 @@ func (t *tiling) filterWork() work {
 	case t.filterOnLanes:
 		return t.reading(t.filter, t.sizes[t.folded]).plus(1, work{loads: straddleLoads})
 	}
-	return t.computing(t.filter).plus(1, work{loads: 0.1}) // its rows lie far apart
+	return t.computing(t.filter).plus(1, work{loads: farRowLoads})
 }
 
 // arithmetic returns the cycles of all tiles, with their operands in the nearer caches.
@@ -125,9 +126,10 @@ func distinct(terms []term, key func(term) int) int {
 func (t *tiling) stepCycles(terms []term, vectors int, image, filter work) float64 {
 	rows, taps := distinct(terms, func(x term) int { return x.row }), distinct(terms, func(x term) int { return x.tap })
 	images, weights := distinct(terms, t.position), taps
-	kept := taps * vectors // registers of the factor that stays
-	if t.streamsImage() {
-		kept = taps
+	// The factor that stays needs a tap's registers only from the first row's use of it to the last's.
+	kept := min(taps, (rows-1)*t.rowDim.stride+1)
+	if !t.streamsImage() {
+		kept *= vectors
 	}
 	if t.sizes[t.shuffled] > 1 {
 		kept += images
@@ -172,6 +174,7 @@ func (t *tiling) crowding() float64 {
 	slowdown := 1.0
 	for _, d := range t.dims {
 		switch {
+		case d.out == t.row && t.streamsImage() && t.Slide == 1: // each vector is loaded once, so none need stay
 		case d.out == t.row:
 			positions := t.Rows*d.stride + t.Slide*(t.rowTaps()-1)*min(d.dilation, t.Rows)
 			slowdown += crowdedRows * min(max(pressure(d, positions)-1, 0), 1)

@@ -48,7 +48,7 @@ func (m *mapping) tilings(s settings) []proposal {
 	var found []proposal
 	for s.Along = range m.rowChoices {
 		size := m.sizes[m.rowChoices[s.Along]]
-		if first := m.sizes[m.rowChoices[0]]; s.Along > 0 && size <= first && first > 3 {
+		if s.Along > 0 && !m.rivalsFirstChoice(m.rowChoices[s.Along]) {
 			continue
 		}
 		for s.Vectors = 1; s.Vectors <= min(maxVectors, affine.CeilDiv(m.sizes[m.lane], m.perVector)); s.Vectors++ {
@@ -68,6 +68,13 @@ func (m *mapping) tilings(s settings) []proposal {
 		}
 	}
 	return found
+}
+
+// rivalsFirstChoice reports whether rows along a loop may beat those along the fastest: it is longer, or more taps share its loads.
+func (m *mapping) rivalsFirstChoice(loop int) bool {
+	const fewRows = 3
+	first := m.rowChoices[0]
+	return m.sizes[first] <= fewRows || m.sizes[loop] > m.sizes[first] || m.tapsAlong(loop) > m.tapsAlong(first)
 }
 
 // blockings returns the best blocks for a tiling, no two of which have the same panels.

@@ -23,11 +23,15 @@ func (b *block) reduce(t tile) []*ir.Value {
 
 // held returns the length of a vector of sums. Where both factors come in whole
 // registers so does a ragged one, because it then shares their loads with its neighbours.
+// Half a register does so too, and takes half the time on cores that work through a wide one in two steps.
 func (t *tiling) held(s slot) int {
-	if t.laneDim && t.Stage == 1 || !t.laneDim && t.Pack == 1 && !t.tight {
-		return t.lanes
+	switch whole := t.laneDim && t.Stage == 1 || !t.laneDim && t.Pack == 1 && !t.tight; {
+	case !whole:
+		return t.width(s)
+	case t.width(s) <= t.lanes/2:
+		return t.lanes / 2
 	}
-	return t.width(s)
+	return t.lanes
 }
 
 // nest builds the rolled loops of the reduction. No tap that falls on padding is ever

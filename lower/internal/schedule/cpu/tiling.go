@@ -76,12 +76,7 @@ func (m *mapping) tiled(s settings) (*tiling, error) {
 	return t, nil
 }
 
-func (t *tiling) rowTaps() int {
-	if t.rowDim.tap < 0 {
-		return 1
-	}
-	return t.sizes[t.rowDim.tap]
-}
+func (t *tiling) rowTaps() int { return t.tapsAlong(t.row) }
 
 // evenKinds returns the whole tiles of a loop, and then the ragged one.
 func evenKinds(size, step int) []kind {
