@@ -124,6 +124,27 @@ func TestHandWrittenLinalg(t *testing.T) {
 	}
 }
 
+func TestLoopsAndBranchesOnTensors(t *testing.T) {
+	s := newSubject(t, `func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %r = scf.for %i = %c1 to %c4 step %c1 iter_args(%a = %x) -> (tensor<2xf32>) {
+    %first = arith.cmpi eq, %i, %c1 : index
+    %b = scf.if %first -> (tensor<2xf32>) {
+      scf.yield %a : tensor<2xf32>
+    } else {
+      %quotient = arith.divf %a, %x : tensor<2xf32>
+      scf.yield %quotient : tensor<2xf32>
+    }
+    scf.yield %b : tensor<2xf32>
+  }
+  return %r : tensor<2xf32>
+}`, given([]float64{2, 4}))
+	s.expect(t, "an approximate division", true, []float64{0.5 + 0x1p-23, 0.25})
+	s.expect(t, "a step too few", false, []float64{1, 1})
+	s.expect(t, "beyond rounding", false, []float64{0.5001, 0.25})
+}
+
 // This is how a result with long strides looks once it is linalg.
 func TestGapsNeedNotBeWritten(t *testing.T) {
 	s := newSubject(t, `func.func @main(%x: tensor<2x2xf32>) -> tensor<6xf32> {

@@ -10,6 +10,7 @@ import (
 	"github.com/convir/convir/dialects/fn"
 	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/dialects/mhal"
+	"github.com/convir/convir/dialects/scf"
 	"github.com/convir/convir/dialects/tensor"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/eval"
@@ -75,11 +76,15 @@ func (b *Function) call(f *ir.Op, args []Spans, depth int) ([]Spans, error) {
 	if f.Body() == nil || depth > eval.MaxCallDepth {
 		return nil, f.Errorf("has no body, or calls itself")
 	}
-	s := scope{}
+	return b.block(f.Body(), args, scope{}, depth)
+}
+
+// block returns what a block yields for these arguments.
+func (b *Function) block(block *ir.Block, args []Spans, s scope, depth int) ([]Spans, error) {
 	for i, arg := range args {
-		s[f.Body().Arg(i)] = arg
+		s[block.Arg(i)] = arg
 	}
-	for op := range f.Body().Ops() {
+	for op := range block.Ops() {
 		if op.Has(ir.Terminator) {
 			break
 		}
@@ -94,7 +99,7 @@ func (b *Function) call(f *ir.Op, args []Spans, depth int) ([]Spans, error) {
 			s[op.Result(op.NumResults()-len(results)+i)] = spans // a launch's token comes first
 		}
 	}
-	return s.all(f.Body().Last().Operands()), nil
+	return s.all(block.Last().Operands()), b.ctx.Err()
 }
 
 func (b *Function) op(op *ir.Op, s scope, depth int) ([]Spans, error) {
@@ -112,6 +117,10 @@ func (b *Function) op(op *ir.Op, s scope, depth int) ([]Spans, error) {
 		return b.call(b.symbols.Lookup(op, view.Callee()), s.all(view.Args()), depth+1)
 	case mhal.Await:
 		return nil, nil
+	case scf.If:
+		return b.branch(view, s, depth)
+	case scf.For:
+		return b.loop(view, s, depth)
 	case linalg.Structured:
 		return b.structured(view, s)
 	case tensor.Empty:

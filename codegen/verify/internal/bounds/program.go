@@ -5,12 +5,13 @@ import (
 
 	"github.com/convir/convir/dialects/affine"
 	"github.com/convir/convir/dialects/linalg"
+	"github.com/convir/convir/dialects/scf"
 	"github.com/convir/convir/dialects/tensor"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/eval"
 )
 
-// program is straight-line scalar code, ready to run on spans. Each value has a register.
+// program is scalar code, ready to run on spans. Each value has a register.
 type program struct {
 	register map[*ir.Value]int
 	initial  []Span // of each register; constants and values from outside keep theirs
@@ -51,6 +52,12 @@ func (p *program) useAll(values []*ir.Value, outside scope) []int {
 }
 
 func (p *program) add(op *ir.Op, outside scope) error {
+	switch view := op.Def().View(op).(type) {
+	case scf.If:
+		return p.addBranch(view, outside)
+	case scf.For:
+		return p.addLoop(view, outside)
+	}
 	if op.NumResults() != 1 {
 		return unknown(op)
 	}
