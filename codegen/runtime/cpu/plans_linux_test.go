@@ -38,7 +38,7 @@ func TestScratchIsSmallerThanTheTensors(t *testing.T) {
 func TestLongDepthwiseWindowsSlide(t *testing.T) {
 	const common = "conv -F 1 -n 1 -c 128 -k 128 -g 128 -H 32 -W 32 --in_layout NHWC --fil_layout NHWC --out_layout NHWC "
 	eachLayer(t, common+"-y 31 -x 31 -p 15 -q 15\n"+common+"-y 21 -x 1 -p 10\n"+common+"-y 1 -x 21 -q 10\n", 2, func(name string, f runtime.Function) {
-		if plan := f.Launches[0].PerfConfig; !strings.Contains(plan, "slide=1") {
+		if plan := f.Launches[0].Plan; !strings.Contains(plan, "slide=1") {
 			t.Errorf("%s gets %s", name, plan)
 		}
 	})
