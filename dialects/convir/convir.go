@@ -15,10 +15,10 @@ var Dialect = &ir.Dialect{
 	Doc: "Instructions that upstream has no op for. They are written in generic form. " +
 		"A place in workgroup memory is two operands: a 1-D memref and an index.",
 	Ops: []*ir.OpDef{
-		TensorMapOp, PrefetchMapOp, TMALoadOp, TMAStoreOp, BulkLoadOp, BulkCommitOp, BulkWaitOp,
-		MBarrierInitOp, MBarrierArriveOp, MBarrierWaitOp, FenceMBarrierInitOp, FenceProxyOp, NamedBarrierOp, WaveBarrierOp,
+		TensorMapOp, PrefetchMapOp, TMALoadOp,
+		MBarrierInitOp, MBarrierArriveOp, MBarrierWaitOp, FenceMBarrierInitOp, FenceProxyOp, WaveBarrierOp,
 		GridWaitOp, GridReleaseOp, SetRegistersOp, UniformOp, LaneDotOp,
-		MMASyncOp, MatrixDescriptorOp, WGMMAOp, WGMMAFenceOp, WGMMACommitOp, WGMMAWaitOp, StMatrixOp,
+		MMASyncOp, MatrixDescriptorOp, WGMMAOp, WGMMAFenceOp, WGMMACommitOp, WGMMAWaitOp,
 	},
 	Types: []ir.TypeDef{signature.PlainType(TensorMapType)},
 }

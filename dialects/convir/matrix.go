@@ -135,21 +135,3 @@ func WGMMAWait(b *ir.Builder, pending int, accumulators ...*ir.Value) []*ir.Valu
 		Operands: accumulators, Results: ir.TypesOf(accumulators), Attrs: ir.Attrs{"pending": number(pending)},
 	}).Results()
 }
-
-// StMatrixOp defines convir.stmatrix.
-var StMatrixOp = signature.Define(ir.OpDef{
-	Name:     "convir.stmatrix",
-	Doc:      "The reverse of `nvgpu.ldmatrix`: a warp writes 1, 2 or 4 tiles, optionally with `transpose`.",
-	Example:  `"convir.stmatrix"(%s, %i, %v) : (` + exampleTile + `, vector<8xf16>) -> ()`,
-	Operands: 3,
-}, func(op *ir.Op) error {
-	tiles := signature.Where("a 1-D vector of 4, 8 or 16 bytes", func(t ir.Type) bool {
-		return signature.Vector(t) == "" && slices.Contains([]int{4, 8, 16}, signature.Bytes(t))
-	})
-	return signature.Operands(op, signature.Shared, signature.Index, tiles)
-})
-
-// StMatrix writes one tile for each 4 bytes of v. Lane 8t+r names row r of tile t.
-func StMatrix(b *ir.Builder, v *ir.Value, to Place, transpose bool) {
-	b.Create(StMatrixOp, ir.State{Operands: to.operands(v), Attrs: ir.Attrs{"transpose": signature.Flag(transpose)}})
-}

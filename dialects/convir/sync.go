@@ -7,11 +7,7 @@ import (
 	"github.com/convir/convir/ir"
 )
 
-const (
-	maxArrivals = 1<<20 - 1
-	warpLanes   = 32
-	maxThreads  = 1024
-)
+const maxArrivals = 1<<20 - 1
 
 // MBarrierInitOp defines convir.mbarrier_init.
 var MBarrierInitOp = signature.Define(ir.OpDef{
@@ -79,21 +75,6 @@ func FenceMBarrierInit(b *ir.Builder) { b.Create(FenceMBarrierInitOp, ir.State{}
 
 // FenceProxy orders ordinary accesses to workgroup memory with asynchronous ones.
 func FenceProxy(b *ir.Builder) { b.Create(FenceProxyOp, ir.State{}) }
-
-// NamedBarrierOp defines convir.named_barrier.
-var NamedBarrierOp = signature.Define(ir.OpDef{
-	Name:     "convir.named_barrier",
-	Doc:      "Waits for `threads` threads at one of the barriers 1 to 15. Barrier 0 is that of `gpu.barrier`.",
-	Example:  `"convir.named_barrier"(%id) {threads = 128} : (index) -> ()`,
-	Operands: 1,
-}, func(op *ir.Op) error {
-	return cmp.Or(signature.Operands(op, signature.Integer), signature.Range(op, "threads", warpLanes, maxThreads, warpLanes))
-})
-
-// NamedBarrier waits for so many threads at the barrier id.
-func NamedBarrier(b *ir.Builder, id *ir.Value, threads int) {
-	b.Create(NamedBarrierOp, ir.State{Operands: []*ir.Value{id}, Attrs: ir.Attrs{"threads": number(threads)}})
-}
 
 // WaveBarrierOp defines convir.wave_barrier.
 var WaveBarrierOp = defineBare("convir.wave_barrier", "Makes each lane's earlier stores to workgroup memory visible to the rest of its wave.")

@@ -9,7 +9,6 @@ import (
 )
 
 var bareInstructions = map[*ir.OpDef]string{
-	convir.BulkCommitOp:        "cp.async.bulk.commit_group;",
 	convir.FenceProxyOp:        "fence.proxy.async.shared::cta;",
 	convir.FenceMBarrierInitOp: "fence.mbarrier_init.release.cluster;",
 	convir.GridWaitOp:          "griddepcontrol.wait;",
@@ -17,8 +16,6 @@ var bareInstructions = map[*ir.OpDef]string{
 	convir.WGMMAFenceOp:        "wgmma.fence.sync.aligned;",
 	convir.WGMMACommitOp:       "wgmma.commit_group.sync.aligned;",
 }
-
-const completesBytes = ".mbarrier::complete_tx::bytes"
 
 // translateHopper spells each op as one instruction: few of them have an intrinsic in every supported release of LLVM.
 func (m nvptxMachine) translateHopper(op *ir.Op) error {
@@ -30,12 +27,8 @@ func (m nvptxMachine) translateHopper(op *ir.Op) error {
 	switch op.Def() {
 	case convir.PrefetchMapOp:
 		m.run("prefetch.tensormap [$0];", m.registers[op.Operand(0)]...)
-	case convir.TMALoadOp, convir.TMAStoreOp:
-		return m.tensorCopy(op)
-	case convir.BulkLoadOp:
-		m.run("cp.async.bulk.shared::cluster.global"+completesBytes+" [$0], [$1], $2, [$3];", place(2), place(0), m.word(op.Operand(6)), place(4))
-	case convir.BulkWaitOp:
-		m.run(fmt.Sprintf("cp.async.bulk.wait_group%s %d;", suffixIf(op.Attr("read") != nil, ".read"), op.IntAttr("pending")))
+	case convir.TMALoadOp:
+		m.tensorCopy(op)
 	case convir.MBarrierInitOp:
 		m.run(fmt.Sprintf("mbarrier.init.shared::cta.b64 [$0], %d;", op.IntAttr("count")), place(0))
 	case convir.MBarrierArriveOp:
@@ -59,10 +52,6 @@ func (m nvptxMachine) translateHopper(op *ir.Op) error {
 		for i, v := range op.Operands() {
 			m.registers[op.Result(i)] = m.pin(m.registers[v])
 		}
-	case convir.StMatrixOp:
-		tiles, transpose := m.words(op.Operand(2)), suffixIf(op.Attr("transpose") != nil, ".trans")
-		text := fmt.Sprintf("stmatrix.sync.aligned.m8n8.x%d%s.shared.b16 [$0], %s;", len(tiles), transpose, operands(1, len(tiles)))
-		m.run(text, append([]value{place(0)}, tiles...)...)
 	default:
 		return errForeign
 	}
@@ -72,24 +61,14 @@ func (m nvptxMachine) translateHopper(op *ir.Op) error {
 // pin passes registers through an empty instruction, so that LLVM moves neither their definitions below it nor their uses above.
 func (m nvptxMachine) pin(registers []value) []value { return m.inline(ptx{updates: registers}) }
 
-func (m nvptxMachine) tensorCopy(op *ir.Op) error {
-	view, _ := ir.As[convir.TMACopy](op)
-	coords, offsets := view.Coords()
-	tensorMap := op.Operand(0)
-	inputs := slices.Concat(m.registers[tensorMap], []value{m.asNumber(m.place(op, 1))}, each(coords, m.word))
-	verb, tensor := fmt.Sprintf("cp.async.bulk.tensor.%dd", len(coords)), "[$0, "+operands(2, len(coords))+"]"
-	if op.Def() == convir.TMAStoreOp {
-		if !m.fn.Params()[tensorMap.Index()].Writes {
-			return errReadOnly
-		}
-		m.run(verb+".global.shared::cta.bulk_group "+tensor+", [$1];", inputs...)
-		return nil
-	}
+func (m nvptxMachine) tensorCopy(op *ir.Op) {
+	coords, offsets := convir.TMACopy{Op: op}.Coords()
+	inputs := slices.Concat(m.registers[op.Operand(0)], []value{m.asNumber(m.place(op, 1))}, each(coords, m.word))
 	im2col := len(offsets) > 0
-	m.run(fmt.Sprintf("%s.shared::cluster.global%s%s [$1], %s, [$%d]%s;", verb, suffixIf(im2col, ".im2col"), completesBytes,
-		tensor, len(inputs), suffixIf(im2col, ", "+operands(len(inputs)+1, len(offsets)))),
-		slices.Concat(inputs, []value{m.asNumber(m.place(op, 3))}, each(offsets, func(v *ir.Value) value { return m.cast("trunc", m.word(v), i16) }))...)
-	return nil
+	text := fmt.Sprintf("cp.async.bulk.tensor.%dd.shared::cluster.global%s.mbarrier::complete_tx::bytes [$1], [$0, %s], [$%d]%s;",
+		len(coords), suffixIf(im2col, ".im2col"), operands(2, len(coords)), len(inputs), suffixIf(im2col, ", "+operands(len(inputs)+1, len(offsets))))
+	inputs = append(inputs, m.asNumber(m.place(op, 3)))
+	m.run(text, append(inputs, each(offsets, func(v *ir.Value) value { return m.cast("trunc", m.word(v), i16) })...)...)
 }
 
 // matrixDescriptor packs the address and both strides, in units of 16 bytes, with the swizzle mode.

@@ -191,8 +191,6 @@ func (m nvptxMachine) translateOwn(op *ir.Op) error {
 		m.call(void, "nvvm.cp.async.commit.group")
 	case nvgpu.AsyncWaitOp:
 		m.call(void, "nvvm.cp.async.wait.group", int32s(op.IntAttr("numGroups")))
-	case convir.NamedBarrierOp:
-		m.run(fmt.Sprintf("bar.sync $0, %d;", op.IntAttr("threads")), m.word(op.Operand(0)))
 	default:
 		if m.unit.Target.Has(target.TensorCopy) {
 			return m.translateHopper(op)
@@ -208,15 +206,6 @@ func (m nvptxMachine) word(v *ir.Value) value {
 		return m.cast("zext", m.get(v), i32)
 	}
 	return m.resize("sext", m.get(v), i32)
-}
-
-// words returns the registers of a vector as i32s.
-func (m nvptxMachine) words(v *ir.Value) []value {
-	view := i32.times(m.natural(v.Type()).bits() / wordBits)
-	if registers := m.registers[v]; len(registers) == view.lanes {
-		return each(registers, func(r value) value { return m.bitcast(r, i32.one()) })
-	}
-	return each(lanesIn(m.getAs(v, view), view), func(l lane) value { return m.gather([]lane{l}) })
 }
 
 func suffixIf(on bool, suffix string) string {

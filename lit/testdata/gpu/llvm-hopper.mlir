@@ -1,4 +1,4 @@
-// A warpgroup has TMA fetch a tile, squares it with wgmma, and has TMA store the result.
+// A warpgroup has TMA fetch a tile, squares it with wgmma, and stores the sums.
 // RUN: convir compile %s --emit llvm
 // RUN: convir compile %s --emit asm -o %t
 
@@ -12,17 +12,15 @@ module attributes {gpu.container_module, convir.arch = "sm_90"} {
     %c128 = arith.constant 128 : index
     %from = "convir.tensor_map"(%x) {box = [16, 64], dims = [16, 64], offset = 0, steps = [1, 1], strides = [32], swizzle = 32}
       : (memref<1024xf16>) -> !convir.tensor_map
-    %to = "convir.tensor_map"(%y) {box = [8, 64], dims = [8, 64], offset = 0, steps = [1, 1], strides = [16], swizzle = 0}
-      : (memref<512xf16>) -> !convir.tensor_map
     gpu.launch_func @kernels::@square blocks in (%c1, %c1, %c1) threads in (%c128, %c1, %c1)
-      args(%from : !convir.tensor_map, %to : !convir.tensor_map)
+      args(%from : !convir.tensor_map, %y : memref<512xf16>)
     return
   }
   gpu.module @kernels {
-    gpu.func @square(%from: !convir.tensor_map, %to: !convir.tensor_map {convir.writes}) workgroup(%shared: !shared) kernel
+    gpu.func @square(%from: !convir.tensor_map, %to: memref<512xf16> {convir.writes}) workgroup(%shared: !shared) kernel
         attributes {known_block_size = array<i32: 128, 1, 1>, known_grid_size = array<i32: 1, 1, 1>, convir.index_bits = 32} {
       %c0 = arith.constant 0 : index
-      %c8 = arith.constant 8 : index
+      %c4 = arith.constant 4 : index
       %c2048 = arith.constant 2048 : index
       %tile = memref.view %shared[%c0][] : !shared to !tile
       %full = memref.view %shared[%c2048][] : !shared to !barriers
@@ -45,17 +43,9 @@ module attributes {gpu.container_module, convir.arch = "sm_90"} {
       %started = "convir.wgmma"(%matrix, %matrix, %zeros, %false) {elem = f16, n = 8} : (i64, i64, vector<4xf32>, i1) -> vector<4xf32>
       "convir.wgmma_commit"() : () -> ()
       %sums = "convir.wgmma_wait"(%started) {pending = 0} : (vector<4xf32>) -> vector<4xf32>
-      gpu.barrier
       %halves = arith.truncf %sums : vector<4xf32> to vector<4xf16>
-      %row = arith.muli %thread, %c8 : index
-      "convir.stmatrix"(%tile, %row, %halves) : (!tile, index, vector<4xf16>) -> ()
-      "convir.fence_proxy"() : () -> ()
-      gpu.barrier
-      scf.if %leader {
-        "convir.tma_store"(%to, %tile, %c0, %c0, %c0) {rank = 2} : (!convir.tensor_map, !tile, index, index, index) -> ()
-        "convir.bulk_commit"() : () -> ()
-        "convir.bulk_wait"() {pending = 0} : () -> ()
-      }
+      %row = arith.muli %thread, %c4 : index
+      vector.store %halves, %to[%row] : memref<512xf16>, vector<4xf16>
       gpu.return
     }
   }
