@@ -71,7 +71,7 @@ func (m Manager) verify(op *ir.Op, after Pass) error {
 	}
 	err := ir.Verify(op)
 	if fault, ok := errors.AsType[*ir.Diagnostic](err); ok {
-		fault.Notef(ir.Location{}, "the IR was valid until '%s' ran", spell(after))
+		return fault.Notef(ir.Location{}, "the IR was valid until '%s' ran", spell(after))
 	}
 	return err
 }

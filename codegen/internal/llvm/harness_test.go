@@ -71,15 +71,15 @@ func moduleOf(t *testing.T, arch string, kernels []kernel) ir.Module {
 		}
 		fill := strings.NewReplacer("NAME", fmt.Sprint("@k", n), "PARAMS", inputs+"%out: "+k.want.String(),
 			"BLOCKS", fmt.Sprint(k.items/threads), "THREADS", fmt.Sprint(threads), "TEXT", k.text)
-		fill.WriteString(&hosts, `func.func NAME(PARAMS {convir.result}) {
+		hosts.WriteString(fill.Replace(`func.func NAME(PARAMS {convir.result}) {
 			%one = arith.constant 1 : index
 			%blocks = arith.constant BLOCKS : index
 			%threads = arith.constant THREADS : index
 			gpu.launch_func @kernels::NAME blocks in (%blocks, %one, %one) threads in (%threads, %one, %one) args(PARAMS)
 			return
 		}
-		`)
-		fill.WriteString(&bodies, `gpu.func NAME(PARAMS {convir.writes}) workgroup(%shared: memref<4096xi8, #gpu.address_space<workgroup>>) kernel
+		`))
+		bodies.WriteString(fill.Replace(`gpu.func NAME(PARAMS {convir.writes}) workgroup(%shared: memref<4096xi8, #gpu.address_space<workgroup>>) kernel
 				attributes {known_grid_size = array<i32: BLOCKS, 1, 1>, known_block_size = array<i32: THREADS, 1, 1>} {
 			%thread = gpu.thread_id x
 			%block = gpu.block_id x
@@ -89,7 +89,7 @@ func moduleOf(t *testing.T, arch string, kernels []kernel) ir.Module {
 			TEXT
 			gpu.return
 		}
-		`)
+		`))
 	}
 	return parse(t, fmt.Sprintf("module attributes {gpu.container_module, convir.arch = %q} {\n%v gpu.module @kernels {\n%v}}", arch, &hosts, &bodies))
 }

@@ -23,28 +23,28 @@ func (m nvptxMachine) translateHopper(op *ir.Op) error {
 		m.run(text)
 		return nil
 	}
-	place := func(i int) value { return m.asNumber(m.place(op, i)) }
+	address := func() value { return m.asNumber(m.place(op, 0)) }
 	switch op.Def() {
 	case convir.PrefetchMapOp:
 		m.run("prefetch.tensormap [$0];", m.registers[op.Operand(0)]...)
 	case convir.TMALoadOp:
 		m.tensorCopy(op)
 	case convir.MBarrierInitOp:
-		m.run(fmt.Sprintf("mbarrier.init.shared::cta.b64 [$0], %d;", op.IntAttr("count")), place(0))
+		m.run(fmt.Sprintf("mbarrier.init.shared::cta.b64 [$0], %d;", op.IntAttr("count")), address())
 	case convir.MBarrierArriveOp:
 		if op.NumOperands() > 2 {
-			m.run("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", place(0), m.word(op.Operand(2)))
+			m.run("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", address(), m.word(op.Operand(2)))
 		} else {
-			m.run("mbarrier.arrive.shared::cta.b64 _, [$0];", place(0))
+			m.run("mbarrier.arrive.shared::cta.b64 _, [$0];", address())
 		}
 	case convir.MBarrierWaitOp:
-		try := ptx{text: "mbarrier.try_wait.parity.shared::cta.b64 $0, [$1], $2;", results: []typ{i1.one()}, inputs: []value{place(0), m.word(op.Operand(2))}}
+		try := ptx{text: "mbarrier.try_wait.parity.shared::cta.b64 $0, [$1], $2;", results: []typ{i1.one()}, inputs: []value{address(), m.word(op.Operand(2))}}
 		m.repeat(nil, func([]value) ([]value, value) { return nil, m.opInt("xor", m.inline(try)[0], 1) })
 	case convir.SetRegistersOp:
 		direction := map[bool]string{true: "inc", false: "dec"}[op.Attr("increase") != nil]
 		m.run(fmt.Sprintf("setmaxnreg.%s.sync.aligned.u32 %d;", direction, op.IntAttr("count")))
 	case convir.MatrixDescriptorOp:
-		m.set(op.Result(0), m.matrixDescriptor(op, place(0)))
+		m.set(op.Result(0), m.matrixDescriptor(op, address()))
 	case convir.WGMMAOp:
 		m.wgmma(convir.WarpgroupMMA{Op: op})
 	case convir.WGMMAWaitOp:

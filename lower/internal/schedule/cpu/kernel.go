@@ -70,9 +70,9 @@ func (b *block) eachTile(levels []level, t tile, visit func(tile)) {
 // The number's known range is no wider than the interval, which is what clears the interior of bounds checks.
 func overlap(k *kernel.Builder, within interval, first affine.Expr, count int, body func(affine.Expr)) {
 	n, from := within.len(), first.Plus(-within.first)
-	step := func(i affine.Expr, _ []*ir.Value) []*ir.Value {
+	step := func(i affine.Expr, carried []*ir.Value) []*ir.Value {
 		body(i.Plus(within.first))
-		return nil
+		return carried
 	}
 	switch {
 	case from.IsConst():
@@ -80,7 +80,7 @@ func overlap(k *kernel.Builder, within interval, first affine.Expr, count int, b
 		within.first += skipped
 		k.For(max(min(from.Constant()+count, n)-skipped, 0), nil, step)
 	case from.Plus(count-1).Within(n) && from.Within(n):
-		k.For(count, nil, func(i affine.Expr, _ []*ir.Value) []*ir.Value { return step(from.Add(i), nil) })
+		k.For(count, nil, func(i affine.Expr, carried []*ir.Value) []*ir.Value { return step(from.Add(i), carried) })
 	case n > 0:
 		k.ForRange(k.Clamp(from, n), k.Clamp(from.Plus(count), n), 1, nil, step)
 	}

@@ -70,7 +70,7 @@ func (l *layout) tileBursts() float64 { return l.tileSteps() / float64(l.Burst) 
 // The next four are what one tile takes of a unit's resources.
 
 func (l *layout) matrixSeconds() float64 {
-	flops := float64(2*l.waves()*l.plan.M*l.cols*l.in.K*l.Target.Units) * l.tileSteps()
+	flops := float64(2*l.waves()*l.M*l.cols*l.in.K*l.Target.Units) * l.tileSteps()
 	if l.isWide() {
 		return wideWeight * flops / l.Target.MatrixFLOPs
 	}
@@ -80,7 +80,7 @@ func (l *layout) matrixSeconds() float64 {
 func (l *layout) sharedSeconds() float64 {
 	pixels := float64(l.waves()*l.cols*l.in.K*ir.Bytes(l.in.Elem)) * l.tileSteps()
 	if l.isWide() {
-		pixels *= float64(l.plan.M/l.in.M) / groupWaves
+		pixels *= float64(l.M/l.in.M) / groupWaves
 	}
 	// Global loads pass through the same port.
 	bytes := pixels + l.filterBytes()*(portPerFilterByte+portPerFilterLoad*l.fragmentLoads()) +
@@ -94,13 +94,13 @@ func (l *layout) sharedSeconds() float64 {
 func (l *layout) issueSeconds() float64 {
 	perStep := perWideStep
 	if !l.isWide() {
-		perStep = float64(l.cols/l.in.N) * (float64(l.plan.M/l.in.M) + perRead)
+		perStep = float64(l.cols/l.in.N) * (float64(l.M/l.in.M) + perRead)
 	}
 	return (l.otherInstructions() + l.tileSteps()*perStep) * float64(l.threads()) / unitLanes * l.cycle()
 }
 
 func (l *layout) cacheSeconds() float64 {
-	return l.fromCache(patchTraffic*l.patchBytes()*l.lineWaste(l.plan.K, cacheLineWaste) + filterTraffic*l.filterBytes()/float64(l.WavesN))
+	return l.fromCache(patchTraffic*l.patchBytes()*l.lineWaste(l.K, cacheLineWaste) + filterTraffic*l.filterBytes()/float64(l.WavesN))
 }
 
 // tileSeconds returns a tile's time on a unit that holds no other block.
@@ -122,7 +122,7 @@ func (l *layout) filterSeconds() float64 {
 		return packLaunches*schedule.LaunchSeconds + packTraffic*float64(affine.Product(l.packedShape())*ir.Bytes(l.in.Elem))/l.Target.MemoryBytes
 	}
 	waves := l.waves() * min(l.resident(), affine.CeilDiv(l.blocks(), l.Target.Units))
-	return cyclesPerGather * float64(waves*l.Burst*l.plan.M/l.in.M) * l.gatherLoads() * l.cycle()
+	return cyclesPerGather * float64(waves*l.Burst*l.M/l.in.M) * l.gatherLoads() * l.cycle()
 }
 
 func (l *layout) fromCache(bytes float64) float64 {
@@ -147,7 +147,7 @@ func (l *layout) patchLoads() float64 {
 
 // filterBytes returns what the waves load for a tile. If one burst holds the whole filter, it stays in registers.
 func (l *layout) filterBytes() float64 {
-	bytes := float64(l.waves()*l.plan.M*l.in.K*ir.Bytes(l.in.Elem)) * l.tileSteps()
+	bytes := float64(l.waves()*l.M*l.in.K*ir.Bytes(l.in.Elem)) * l.tileSteps()
 	if l.tileBursts() == 1 {
 		return bytes / float64(l.Rounds)
 	}

@@ -133,7 +133,7 @@ func (b *block) place(v visit, plane affine.Expr, positions []affine.Expr) affin
 // source returns the formula of an element of a unit: the image there, or zero in the padding and past its ends.
 func (b *block) source(v visit, plane, element affine.Expr, positions []affine.Expr, inside bounds) fuse.Formula {
 	bundle := b.firstBundle.Add(plane.FloorDiv(b.planes()))
-	channel := b.firstChunk.Add(v.chunk).Mul(b.plan.K).Add(plane.Mod(b.planes()).Mul(b.unit()), element)
+	channel := b.firstChunk.Add(v.chunk).Mul(b.K).Add(plane.Mod(b.planes()).Mul(b.unit()), element)
 	tap := affine.Const(0)
 	if inside = slices.Concat(v.exists, inside); b.fold > 0 {
 		tap, channel = element.FloorDiv(b.channels.Len()), element.Mod(b.channels.Len())

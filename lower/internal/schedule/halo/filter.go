@@ -12,7 +12,7 @@ import (
 // packedShape returns the order of a packed filter: bundle, wave's rows, step, fragment, lane, element.
 // Each wave reads one stretch of it from start to end.
 func (l *layout) packedShape() []int {
-	return []int{l.tilesG * l.WavesG, l.tilesM * l.WavesM, l.Split * l.chunks * l.steps(), l.plan.M / l.in.M, l.Target.Wave, l.in.A.Len}
+	return []int{l.tilesG * l.WavesG, l.tilesM * l.WavesM, l.Split * l.chunks * l.steps(), l.M / l.in.M, l.Target.Wave, l.in.A.Len}
 }
 
 // packKernel returns the kernel that packs the filter, and the buffer that it fills.
@@ -35,7 +35,7 @@ func (l *layout) packKernel() (*kernel.Kernel, *fuse.Buffer) {
 			for i := range at {
 				at[i] = k.Opaque(at[i])
 			}
-			fragment := l.gather(k, at[0], at[1].Mul(l.plan.M).Add(at[3].Mul(l.in.M)), at[2])
+			fragment := l.gather(k, at[0], at[1].Mul(l.M).Add(at[3].Mul(l.in.M)), at[2])
 			k.Store(k.Global(packed), number.Mul(l.Target.Wave).Add(k.Lane()).Mul(l.in.A.Len), fragment)
 		})
 	}), packed
@@ -46,9 +46,9 @@ func (b *block) burst(first affine.Expr) []*ir.Value {
 	var fragments []*ir.Value
 	for i := range b.Burst {
 		step := b.firstChunk.Mul(b.steps()).Add(first).Plus(i)
-		for j := range b.plan.M / b.in.M {
+		for j := range b.M / b.in.M {
 			if b.packed == nil {
-				fragments = append(fragments, b.gather(b.k, b.bundle(), b.rowWave().Mul(b.plan.M).Plus(j*b.in.M), step))
+				fragments = append(fragments, b.gather(b.k, b.bundle(), b.rowWave().Mul(b.M).Plus(j*b.in.M), step))
 				continue
 			}
 			at := []affine.Expr{b.bundle(), b.rowWave(), step, affine.Const(j), b.k.Lane(), affine.Const(0)}
@@ -73,7 +73,7 @@ func (l *layout) gather(k *kernel.Builder, bundle, firstRow, step affine.Expr) *
 func (l *layout) weight(bundle, row, step, depth affine.Expr, width int) fuse.Formula {
 	at := affine.Delinearize(step, append([]int{l.Split * l.chunks}, l.stepShape()...))
 	taps := at[1 : len(at)-1]
-	channel := at[0].Mul(l.plan.K).Add(at[len(at)-1].Mul(l.in.K), depth)
+	channel := at[0].Mul(l.K).Add(at[len(at)-1].Mul(l.in.K), depth)
 	var inside bounds
 	if last, element := len(taps)-1, depth.Mod(l.unit()); l.fold > 0 {
 		unit := taps[last].Mul(l.unitsPerStep()).Add(depth.FloorDiv(l.unit()))

@@ -167,7 +167,7 @@ func (l *layout) stepShape() []int {
 	if l.fold > 0 {
 		shape[len(shape)-1] /= l.unitsPerStep()
 	}
-	return append(shape, l.plan.K/l.in.K)
+	return append(shape, l.K/l.in.K)
 }
 
 func (l *layout) steps() int { return affine.Product(l.stepShape()) }
@@ -176,13 +176,13 @@ func (l *layout) sharedBytes() int {
 	return max(l.stages()*l.stageBytes(), l.stagingOffset()+l.stagingBytes())
 }
 
-func (l *layout) sumsPerThread() int { return l.plan.M * l.cols / l.Target.Wave }
+func (l *layout) sumsPerThread() int { return l.M * l.cols / l.Target.Wave }
 
 // registers estimates what a thread needs: sums, this burst's fragments and the next one's, a patch on its way, and addresses.
 func (l *layout) registers() int {
 	const overhead = 32
 	words := func(elements int) int { return affine.CeilDiv(elements*ir.Bytes(l.in.Elem), 4) }
-	filter := l.Burst * l.plan.M / l.in.M * words(l.in.A.Len)
+	filter := l.Burst * l.M / l.in.M * words(l.in.A.Len)
 	if l.chunks*l.steps() > l.Burst {
 		filter *= 2
 	}

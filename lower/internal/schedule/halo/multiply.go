@@ -41,7 +41,7 @@ func (b *block) multiply(stage, firstStep affine.Expr, filter, sums []*ir.Value,
 		meanwhile()
 		return convir.WGMMAWait(b.k.Builder, 0, sums...)
 	}
-	down, across := b.plan.M/b.in.M, b.cols/b.in.N
+	down, across := b.M/b.in.M, b.cols/b.in.N
 	for i := range b.Burst {
 		for col := 0; col < across; {
 			for _, pixels := range b.pixels(stage, firstStep.Plus(i), col*b.in.N, across-col) {

@@ -30,7 +30,7 @@ func (l *layout) shapeOutput() {
 	o.task, o.staged = l.Narrowed()
 	step := func(loop int) int { return schedule.Step(o.task.Stores[0].Offset, loop) }
 	last := l.lastSide()
-	if o.channelsLast, o.live = step(last.source.Out) != 1, l.plan.M*l.WavesM; l.merged > 1 {
+	if o.channelsLast, o.live = step(last.source.Out) != 1, l.M*l.WavesM; l.merged > 1 {
 		o.live = l.rows()
 	}
 	channels, run := l.WavesG*o.live, affine.GCD(l.runOfChannels(l.Problem.M, step), o.live)
@@ -97,7 +97,7 @@ func (l *layout) channelOf(row affine.Expr) affine.Expr {
 // sumAt returns the channel in its bundle, and the number, of the output that an element of one of the lane's fragments holds.
 func (b *block) sumAt(fragment, element affine.Expr) (channel, number affine.Expr) {
 	at, across := b.in.D.Map.Apply([]affine.Expr{b.k.Lane(), element}), b.cols/b.in.N
-	return b.waveM.Mul(b.plan.M).Add(fragment.FloorDiv(across).Mul(b.in.M), b.channelOf(at[0])), fragment.Mod(across).Mul(b.in.N).Add(at[1])
+	return b.waveM.Mul(b.M).Add(fragment.FloorDiv(across).Mul(b.in.M), b.channelOf(at[0])), fragment.Mod(across).Mul(b.in.N).Add(at[1])
 }
 
 // put stages sums that are neighbours in a line.

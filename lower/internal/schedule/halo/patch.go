@@ -170,7 +170,7 @@ func (l *layout) planes() int {
 	if l.fold > 0 {
 		return 1
 	}
-	return l.plan.K / l.unit()
+	return l.K / l.unit()
 }
 
 func (l *layout) allPlanes() int { return l.WavesG * l.planes() }

@@ -85,7 +85,7 @@ func (l layout) roundCounts() []int {
 func (l *layout) bursts() []int {
 	var bursts []int
 	for _, bytes := range []int{96, 160} {
-		burst := max(bytes/(l.plan.M/l.in.M*l.in.A.Len*ir.Bytes(l.in.Elem)), 1)
+		burst := max(bytes/(l.M/l.in.M*l.in.A.Len*ir.Bytes(l.in.Elem)), 1)
 		for l.steps()%burst != 0 {
 			burst--
 		}
