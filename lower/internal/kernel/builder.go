@@ -134,19 +134,14 @@ func (k *Builder) Op(def *ir.OpDef, result ir.Type, operands ...*ir.Value) *ir.V
 	return k.Once(k.Value(def, result, nil, operands...))
 }
 
-// Once takes the result of a pure op that was just built. It returns an equal value
-// from before if there is one, and otherwise lifts the op out of the loops it does not need.
+// Once takes the result of a pure op that was just built, and that nothing else holds. It returns an equal
+// value from before in its place if there is one, and otherwise lifts the op out of the loops it does not need.
 func (k *Builder) Once(v *ir.Value) *ir.Value {
 	op := v.Op()
-	if op == nil || op != k.Block().Last() || v.IsUsed() {
-		return v // a constructor handed back one of its operands
-	}
 	key := opKey{op.Def(), op.Attrs, v.Type(), intern.Of(op.Operands()...)}
 	for _, s := range k.scopes {
 		if known := s.known[key]; known != nil {
-			if known != v {
-				op.Erase()
-			}
+			op.Erase()
 			return known
 		}
 	}

@@ -108,5 +108,8 @@ func (k *Builder) MulAdd(a, b, c *ir.Value) *ir.Value {
 
 // Convert returns a vector in a wider or narrower element type. Integers are signed.
 func (k *Builder) Convert(v *ir.Value, to ir.Type) *ir.Value {
-	return k.Once(arith.Convert(k.Builder, v, ir.ElemOf(v.Type()), to))
+	if converted := arith.Convert(k.Builder, v, ir.ElemOf(v.Type()), to); converted != v {
+		return k.Once(converted)
+	}
+	return v
 }
