@@ -27,11 +27,12 @@ lint:
 	PATH="$$PATH:$(CURDIR)/bin" golangci-lint run --allow-parallel-runners
 
 # Runs every fuzzer in turn. Their seeds are part of "make test".
+# Go would spend a minute on shrinking each new input, which leaves a slow fuzzer no time to search.
 FUZZTIME := 5m
 fuzz: test-tools
 	@set -e; for package in $$(go list ./...); do \
 		for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-			go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$package; \
 		done; \
 	done
 
