@@ -206,8 +206,10 @@ func (d DictAttr) With(name string, value Attr) DictAttr {
 
 // AsInt returns the value of an integer attribute.
 func AsInt(a Attr) (int, bool) {
-	s, ok := a.(ScalarAttr)
-	return int(s.Value.Int()), ok && !IsFloat(s.Type)
+	if s, ok := a.(ScalarAttr); ok && !IsFloat(s.Type) {
+		return int(s.Value.Int()), true
+	}
+	return 0, false
 }
 
 // AsInts returns the values of a list of integers in any of its three

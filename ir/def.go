@@ -39,6 +39,8 @@ type OpDef struct {
 	Operands, Results, Regions int
 	// Properties names the attributes that are the op's own. The generic form prints them in <{...}>.
 	Properties []string
+	// Flags names the attributes that count by their presence. The verifier refuses a value on one, such as false.
+	Flags []string
 
 	view func(*Op) View
 }

@@ -120,6 +120,11 @@ func verifyStructure(op *Op) error {
 			return op.Errorf("needs %d %s(s) but has %d", count.want, count.what, count.have)
 		}
 	}
+	for _, name := range op.def.Flags {
+		if value := op.Attr(name); value != nil && value != (UnitAttr{}) {
+			return op.Errorf("attribute '%s' takes no value but has %v; write its name alone, or leave it out", name, value)
+		}
+	}
 	if len(op.successors) > 0 && !op.Has(Terminator|Unregistered) {
 		return op.Errorf("cannot branch")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/convir/convir/dialects"
+	"github.com/convir/convir/dialects/linalg"
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/asm"
 	"github.com/convir/convir/lower"
@@ -55,17 +56,17 @@ func FuzzText(f *testing.F) {
 }
 
 // samples returns the tests' inputs and outputs, the smaller ones also in generic form, in which more can go wrong.
-func samples(f *testing.F) (texts []string) {
+func samples(tb testing.TB) (texts []string) {
 	const longest = 12 << 10
 	paths, err := filepath.Glob("testdata/*/*.*")
 	if err != nil || len(paths) == 0 {
-		f.Fatalf("found no samples: %v", err)
+		tb.Fatalf("found no samples: %v", err)
 	}
 	comment := regexp.MustCompile(`(?m)^\s*//.*\n`)
 	for _, path := range paths {
 		file, err := os.ReadFile(path)
 		if err != nil {
-			f.Fatal(err)
+			tb.Fatal(err)
 		}
 		for text := range strings.SplitSeq(string(file), asm.SplitMarker+"\n") {
 			if text = comment.ReplaceAllString(text, ""); len(text) > longest {
@@ -136,10 +137,14 @@ func spell(op *ir.Op, generic bool) string {
 	return text.String()
 }
 
-// meaning is the generic form, less the width and spelling of the integers in an op's own attributes, where any will do.
+// meaning is the generic form, less what the writer is free to choose: whether to state an implied attribute,
+// and the width and spelling of the integers in an op's own attributes.
 func meaning(module ir.Module) string {
 	clone := module.Clone(nil)
 	for op := range clone.Walk() {
+		if name, value := implied(op); value != nil && op.Attr(name) == nil {
+			op.SetAttr(name, value)
+		}
 		for _, name := range op.Def().Properties {
 			if a := op.Attr(name); a != nil && !op.Has(ir.Constant|ir.Unregistered) {
 				op.SetAttr(name, widened(a))
@@ -147,6 +152,25 @@ func meaning(module ir.Module) string {
 		}
 	}
 	return spell(clone, true)
+}
+
+// implied returns the attribute that op's generic form may leave out and its custom form always states.
+func implied(op *ir.Op) (string, ir.Attr) {
+	if nest, ok := ir.As[linalg.Structured](op); ok {
+		var maps []ir.Attr
+		for _, m := range nest.Maps() {
+			maps = append(maps, ir.MapAttr{Map: m})
+		}
+		return "indexing_maps", ir.Array(maps...)
+	}
+	switch op.Name() {
+	case "gpu.func":
+		return "workgroup_attributions", ir.Int(ir.I64, 0)
+	case "migraphx.quant_dot":
+		scales := op.NumOperands()/2 - 1
+		return "operandSegmentSizes", ir.IntArray(1, 1, scales, scales)
+	}
+	return "", nil
 }
 
 func widened(a ir.Attr) ir.Attr {

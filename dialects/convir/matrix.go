@@ -59,7 +59,7 @@ var WGMMAOp = ir.Define[WarpgroupMMA](ir.OpDef{
 	Doc: "Four warps start A x B + C for a tile of 64 by `n`, over 32 bytes of k; C counts as zero unless the last operand is true. " +
 		"A is a descriptor or 16 bytes of registers. Only another `wgmma` may use the result before `wgmma_wait` has returned it.",
 	Example:  `%d = "convir.wgmma"(%a, %b, %c, %true) {elem = f16, n = 64} : (i64, i64, vector<32xf32>, i1) -> vector<32xf32>`,
-	Operands: 4, Results: 1,
+	Operands: 4, Results: 1, Flags: []string{"transpose_a", "transpose_b"},
 })
 
 // WGMMA starts x*y + acc, or just x*y unless the i1 accumulate is true. The tile is twice as wide as acc is long.

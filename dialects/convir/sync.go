@@ -84,6 +84,7 @@ var SetRegistersOp = signature.Define(ir.OpDef{
 	Name:    "convir.set_registers",
 	Doc:     "Gives up registers, or with `increase` waits for more, so that each thread of the warpgroup has `count`.",
 	Example: `"convir.set_registers"() {count = 232, increase} : () -> ()`,
+	Flags:   []string{"increase"},
 }, func(op *ir.Op) error { return signature.Range(op, "count", 24, 256, 8) })
 
 // SetRegisters changes how many registers each thread of the warpgroup has.

@@ -54,6 +54,7 @@ var FuncOp = ir.Define[Func](ir.OpDef{
 	Traits:     ir.Isolated | ir.SingleBlock,
 	Regions:    1,
 	Properties: []string{fn.ArgAttrsAttr, fn.TypeAttr, knownBlock, knownGrid},
+	Flags:      []string{kernelAttr},
 })
 
 const (
@@ -179,6 +180,8 @@ func (f Func) verifyBody() error {
 	switch {
 	case len(t.Results()) > 0 || f.Body() == nil:
 		return errors.New("needs a body, and can have no results")
+	case f.Attr(attributions) != nil && f.Attr(attributions) != ir.Int(ir.I64, shared):
+		return fmt.Errorf("needs '%s' to be an i64 but has %v", attributions, f.Attr(attributions))
 	case shared < 0 || shared > 1:
 		return fmt.Errorf("has %d workgroup attributions but may have one", shared)
 	case f.Body().NumArgs() != len(t.Inputs())+shared:

@@ -18,7 +18,7 @@ var LaunchFuncOp = ir.Define[LaunchFunc](ir.OpDef{
 	Doc: "Runs a kernel, on the grid and block that the kernel was built for. What it reads of the workspace, an earlier " +
 		"launch must have written. `convir.setup` marks a launch that reads only constant arguments.",
 	Example:  "gpu.launch_func @kernels::@fill blocks in (%c1, %c1, %c1) threads in (%c64, %c1, %c1) args(%y : memref<64xf32>)",
-	Operands: ir.Variadic, Properties: []string{calleeAttr, signature.SegmentSizes},
+	Operands: ir.Variadic, Properties: []string{calleeAttr, signature.SegmentSizes}, Flags: []string{setupAttr},
 })
 
 const (

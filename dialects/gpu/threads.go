@@ -3,6 +3,7 @@ package gpu
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/convir/convir/dialects/internal/signature"
 	"github.com/convir/convir/ir"
@@ -65,10 +66,13 @@ func (op ID) Dim() Dim {
 	return d
 }
 
-// Verify checks the dimension.
+// Verify checks the dimension and the bound.
 func (op ID) Verify() error {
 	if op.Dim() > Z {
 		return errors.New("needs a 'dimension' of x, y or z")
+	}
+	if bound := op.Attr(upperBoundAttr); bound != nil && bound != ir.Int(ir.Index, op.IntAttr(upperBoundAttr)) {
+		return fmt.Errorf("needs '%s' to be an index but has %v", upperBoundAttr, bound)
 	}
 	return signature.Results(op.Op, signature.Index)
 }

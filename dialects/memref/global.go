@@ -30,6 +30,7 @@ var GlobalOp = ir.Define[Global](ir.OpDef{
 	Doc:        "Names an array that lives as long as its module.",
 	Example:    `memref.global "private" constant @table : memref<2xf32> = dense<[1.0, 2.5]>`,
 	Properties: []string{ir.SymbolName, visibilityAttr, typeAttr, valueAttr, constantAttr, alignmentAttr},
+	Flags:      []string{constantAttr},
 })
 
 // NewGlobal adds a private, constant memref.global that holds value.

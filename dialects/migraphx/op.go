@@ -91,6 +91,11 @@ func define[V Computation](name string, operands int, view func(node) V, doc, ex
 	return ir.DefineFamily(def, func(op *ir.Op) V { return view(node{op}) })
 }
 
+func withFlags(def *ir.OpDef, flags ...string) *ir.OpDef {
+	def.Flags = flags
+	return def
+}
+
 // build adds a computation with a row-major result. If its sizes cannot be inferred, the verifier will say why.
 func build(b *ir.Builder, def *ir.OpDef, elem ir.Type, attrs ir.Attrs, operands ...*ir.Value) *ir.Value {
 	result := b.Value(def, Standard(elem), attrs, operands...)

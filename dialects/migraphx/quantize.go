@@ -11,12 +11,14 @@ import (
 	"github.com/convir/convir/ir/eval"
 )
 
+const zeroExtend = "zeroExtend"
+
 // The ops that change the element type.
 var (
-	ConvertOp = rule{formula: convertFormula, isCast: true, types: func(Elementwise) error { return nil }}.define("convert", 1,
+	ConvertOp = withFlags(rule{formula: convertFormula, isCast: true, types: func(Elementwise) error { return nil }}.define("convert", 1,
 		"Casts to the result's element type. A float becomes an integer by truncation and saturates, NaN giving 0. "+
 			"Integers wrap. A float type without infinity saturates. With `zeroExtend`, signless integers count as unsigned.",
-		"%r = migraphx.convert %a : <4xf32, 1> to <4xf16, 1>")
+		"%r = migraphx.convert %a : <4xf32, 1> to <4xf16, 1>"), zeroExtend)
 	QuantizeOp = rule{formula: quantizeFormula, types: quantizeTypes, broadcasts: true}.define("quantizelinear", ir.Variadic,
 		"Divides by a scale, rounds half to even if the result is an integer, adds an optional bias, and saturates.",
 		"%q = migraphx.quantizelinear %x, %scale : <4xf32, 1>, <1xf32, 1> -> <4xsi8, 1>")
@@ -47,7 +49,7 @@ func NewDequantize(b *ir.Builder, x, scale *ir.Value, bias ...*ir.Value) *ir.Val
 // CastTypes returns the element types between which a migraphx.convert casts.
 func (op Elementwise) CastTypes() (from, to ir.Type) {
 	read := func(elem ir.Type) ir.Type {
-		if t, ok := elem.(ir.IntType); ok && t.Sign == ir.Signless && op.Attr("zeroExtend") != nil {
+		if t, ok := elem.(ir.IntType); ok && t.Sign == ir.Signless && op.Attr(zeroExtend) != nil {
 			return ir.IntType{Bits: t.Bits, Sign: ir.Unsigned}
 		}
 		return elem

@@ -24,6 +24,7 @@ var AsyncCopyOp = copyForm.Define(ir.OpDef{
 	Doc:      "Starts a copy of 4, 8 or 16 bytes from global to workgroup memory. With `srcElements` it reads only so many, and fills with zeros.",
 	Example:  "%t = nvgpu.device_async_copy %m[%j], %s[%i], 8 : memref<512xf16> to memref<512xf16, #gpu.address_space<workgroup>>",
 	Operands: ir.Variadic, Results: 1, Properties: []string{"bypassL1", countAttr, signature.SegmentSizes},
+	Flags: []string{"bypassL1"},
 }, verifyAsyncCopy)
 
 // AsyncCopy starts a copy of n elements. If present is not nil, only so many are read, and the rest become zero.

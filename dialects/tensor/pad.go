@@ -36,6 +36,7 @@ var PadOp = ir.Define[Pad](ir.OpDef{
 	Results:    1,
 	Regions:    1,
 	Properties: []string{shapes.SegmentsAttr, lowAttr, highAttr, noFoldAttr},
+	Flags:      []string{noFoldAttr},
 })
 
 // NewPad adds a tensor.pad whose border holds value.

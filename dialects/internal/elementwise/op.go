@@ -50,6 +50,7 @@ func DefineAs[V ir.View](kind Kind, view func(Op) V, properties ...string) *ir.O
 	def := ir.OpDef{
 		Name: kind.Name, Doc: kind.Doc, Example: kind.Example, Traits: ir.Pure,
 		Operands: kind.Operands, Results: 1, Properties: append(properties, kind.Flags.properties()...),
+		Flags: []string{exactProperty},
 	}
 	return ir.DefineFamily(def, func(op *ir.Op) V { return view(Op{op, &kind}) })
 }

@@ -117,3 +117,29 @@ func.func @f(%m: memref<4096xf16>) {
   %map = "convir.tensor_map"(%m) {box = [64, 8], dims = [60, 64], offset = 0, steps = [1, 1], strides = [120], swizzle = 0} : (memref<4096xf16>) -> !convir.tensor_map
   return
 }
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{attribute 'increase' takes no value but has false}}
+  "convir.set_registers"() {count = 40, increase = false} : () -> ()
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{needs 'upper_bound' to be an index but has "x"}}
+  %x = "gpu.thread_id"() <{dimension = #gpu<dim x>, upper_bound = "x"}> : () -> index
+  return
+}
+
+// -----
+
+gpu.module @kernels {
+  // expected-error @+1 {{needs 'workgroup_attributions' to be an i64 but has true}}
+  "gpu.func"() <{function_type = () -> (), known_block_size = array<i32: 1, 1, 1>, known_grid_size = array<i32: 1, 1, 1>}> ({
+  ^bb0(%shared: memref<4xi8, #gpu.address_space<workgroup>>):
+    gpu.return
+  }) {gpu.kernel, sym_name = "f", workgroup_attributions = true} : () -> ()
+}
