@@ -69,7 +69,7 @@ var CopyOp = defineNamed(ir.OpDef{
 
 // The named ops that work on each element by itself. Integers count as signed.
 var (
-	AddOp         = function("add", "Adds elements.", 2, func(b *ir.Builder, x []*ir.Value) *ir.Value { return arith.Add(b, x[0], x[1]) })
+	AddOp         = function("add", "Adds elements.", 2, add)
 	MulOp         = function("mul", "Multiplies elements.", 2, func(b *ir.Builder, x []*ir.Value) *ir.Value { return arith.Mul(b, x[0], x[1]) })
 	SubOp         = function("sub", "Subtracts elements.", 2, either(arith.SubFOp, arith.SubIOp))
 	DivOp         = function("div", "Divides elements; integers as signed, toward zero.", 2, either(arith.DivFOp, arith.DivSIOp))
@@ -110,6 +110,8 @@ var elementwiseOps = []*ir.OpDef{
 }
 
 type formula func(b *ir.Builder, inputs []*ir.Value) *ir.Value
+
+func add(b *ir.Builder, x []*ir.Value) *ir.Value { return arith.Add(b, x[0], x[1]) }
 
 func apply(def *ir.OpDef) formula { return either(def, def) }
 

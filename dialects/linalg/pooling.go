@@ -17,7 +17,7 @@ var poolingOps = slices.Concat(
 )
 
 var poolings = map[string]formula{
-	"sum":          either(arith.AddFOp, arith.AddIOp),
+	"sum":          add,
 	"max":          either(arith.MaximumFOp, arith.MaxSIOp),
 	"min":          either(arith.MinimumFOp, arith.MinSIOp),
 	"max_unsigned": either(arith.MaximumFOp, arith.MaxUIOp),

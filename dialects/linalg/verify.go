@@ -11,7 +11,7 @@ import (
 	"github.com/convir/convir/ir/affine"
 )
 
-// Verify checks the operands, that every subscript stays inside its operand, and the payload's signature.
+// Verify checks the operands, that every subscript stays inside its operand, and the payload.
 func (op structured) Verify() error {
 	if err := op.verifyOperands(); err != nil {
 		return err
@@ -144,5 +144,43 @@ func (op structured) verifyPayload() error {
 	if body.Last().Def() != YieldOp {
 		return fmt.Errorf("has a payload that ends with %s and not linalg.yield", body.Last().Name())
 	}
+	if op.kind.payload != nil && !op.hasImpliedPayload() {
+		return errors.New("has a payload that is not the one its name implies; linalg.generic takes any")
+	}
 	return nil
+}
+
+// hasImpliedPayload matters because only the generic form shows a named op's payload, and passes go by the name.
+// Constants may stand outside it, where canonicalization puts them.
+func (op structured) hasImpliedPayload() bool {
+	have := op.Body()
+	want := op.kind.implied(op.Attrs.Attrs()).region(ir.AtEnd(nil, op.Loc), ir.TypesOf(have.Args())).Blocks()[0]
+	var sameValue func(x, y *ir.Value) bool
+	sameOp := func(x, y *ir.Op) bool {
+		return x.Def() == y.Def() && withoutHints(x) == y.Attrs && slices.EqualFunc(x.Operands(), y.Operands(), sameValue)
+	}
+	sameValue = func(x, y *ir.Value) bool {
+		if y.Op() == nil {
+			return x == have.Arg(y.Index())
+		}
+		return x.Op() != nil && x.Type() == y.Type() && sameOp(x.Op(), y.Op())
+	}
+	return countSteps(have) == countSteps(want) && sameOp(have.Last(), want.Last())
+}
+
+// withoutHints leaves out the flags that only permit optimizations, which MLIR's generic form states even when empty.
+func withoutHints(op *ir.Op) ir.DictAttr {
+	attrs := op.Attrs.Attrs()
+	delete(attrs, "fastmath")
+	delete(attrs, "overflowFlags")
+	return ir.Dict(attrs)
+}
+
+func countSteps(payload *ir.Block) (n int) {
+	for op := range payload.Ops() {
+		if !op.Has(ir.Constant) {
+			n++
+		}
+	}
+	return n
 }

@@ -57,6 +57,26 @@ func TestNamedOpsMeanWhatTheyDoInMLIR(t *testing.T) {
 	}
 }
 
+// Our verifier holds a named op to its implied payload, so it reads MLIR's generic form only where the two agree.
+func TestNamedPayloadsAreThoseOfMLIR(t *testing.T) {
+	t.Parallel()
+	var texts []string
+	sums := regexp.MustCompile(`\.(add|mul|matmul|conv_2d|pooling_\w+_sum)$`)
+	for _, def := range linalg.Dialect.Ops {
+		if _, named := def.View(nil).(linalg.Named); !named {
+			continue
+		}
+		text := asFunction(def.Example)
+		texts = append(texts, text)
+		if sums.MatchString(def.Name) {
+			texts = append(texts, strings.ReplaceAll(text, "f32", "i32"), strings.ReplaceAll(text, "f32", "i1"))
+		}
+	}
+	for _, generic := range mlirOpt(t, texts, "--mlir-print-op-generic") {
+		parseText(t, "generic.mlir", generic)
+	}
+}
+
 // dilate gives each of op's windows a stride and a dilation of its own, and its image the room for them.
 func dilate(op *ir.Op) {
 	nest, _ := ir.As[linalg.Structured](op)

@@ -91,6 +91,55 @@ func.func @f(%x: tensor<2x2xf32>) {
 
 // -----
 
+func.func @f(%x: tensor<2xf32>, %outside: f32) {
+  // expected-error @+1 {{has a payload that is not the one its name implies}}
+  %r = "linalg.sub"(%x, %x, %x) <{operandSegmentSizes = array<i32: 2, 1>}> ({
+  ^bb0(%a: f32, %b: f32, %c: f32):
+    %d = arith.addf %a, %b : f32
+    linalg.yield %d : f32
+  }) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>, %outside: f32) {
+  // expected-error @+1 {{has a payload that is not the one its name implies}}
+  %r = "linalg.sub"(%x, %x, %x) <{operandSegmentSizes = array<i32: 2, 1>}> ({
+  ^bb0(%a: f32, %b: f32, %c: f32):
+    %d = arith.subf %b, %a : f32
+    linalg.yield %d : f32
+  }) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>, %outside: f32) {
+  // expected-error @+1 {{has a payload that is not the one its name implies}}
+  %r = "linalg.sub"(%x, %x, %x) <{operandSegmentSizes = array<i32: 2, 1>}> ({
+  ^bb0(%a: f32, %b: f32, %c: f32):
+    %d = arith.subf %a, %outside : f32
+    linalg.yield %d : f32
+  }) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>, %outside: f32) {
+  // expected-error @+1 {{has a payload that is not the one its name implies}}
+  %r = "linalg.sub"(%x, %x, %x) <{operandSegmentSizes = array<i32: 2, 1>}> ({
+  ^bb0(%a: f32, %b: f32, %c: f32):
+    %d = arith.subf %a, %b : f32
+    %e = arith.negf %d : f32
+    linalg.yield %d : f32
+  }) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
 func.func @f(%x: tensor<2xf32>) {
   // expected-error @+1 {{needs a payload that takes [f32], an element of each operand, but it takes [f16]}}
   %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<2xf32>) {
