@@ -38,7 +38,7 @@ func Options(pass Pass) (options []Option) {
 func describe(v reflect.Value) (kind, text string) {
 	switch v.Kind() {
 	case reflect.String:
-		if text = v.String(); strings.ContainsAny(text, " \t\r\n{}\"'") {
+		if text = v.String(); strings.ContainsFunc(text, needsQuotes) {
 			text = strconv.Quote(text)
 		}
 		return "string", text
@@ -49,6 +49,9 @@ func describe(v reflect.Value) (kind, text string) {
 	}
 	return "int", strconv.FormatInt(v.Int(), 10)
 }
+
+// needsQuotes holds for what would end a bare value or be trimmed from it: every kind of space, and what does not print.
+func needsQuotes(c rune) bool { return strings.ContainsRune(` {}"'`, c) || !strconv.IsPrint(c) }
 
 // Configure returns a copy of pass with the options in text set, as in "tile=8,8 unroll name='a b'".
 func Configure(pass Pass, text string) (Pass, error) {

@@ -35,6 +35,7 @@ var pipelines = map[string]passes.Pipeline{
 	"tile{sizes={1, 2} depth=010 unroll=false}": {tile{Sizes: []int{1, 2}, Depth: 10}},
 	"tile{label='a} b'},tile{label=x=1,y}":      {tile{Depth: 2, Label: "a} b"}, tile{Depth: 2, Label: "x=1,y"}},
 	`tile{label="\"'\n"}`:                       {tile{Depth: 2, Label: "\"'\n"}},
+	`tile{label="a\f"},tile{label="a\u00a0"}`:   {tile{Depth: 2, Label: "a\f"}, tile{Depth: 2, Label: "a\u00a0"}},
 }
 
 var mistakes = map[string]string{
