@@ -145,7 +145,7 @@ func (l *planer) imageStretch() (*stretch, error) {
 			positions[i] = affine.Loop(3+i, max(a.high-a.low, 1)).Plus(a.low)
 		}
 	}
-	load := schedule.MainLoad(l.imageAt(l.depth.Spread(l.channels.Spread(l.Origin(), corner.channel.Add(plane)), depth), positions))
+	load := schedule.MainLoad(l.imageAt(l.access, l.depth.Spread(l.channels.Spread(l.Origin(), corner.channel.Add(plane)), depth), positions))
 	return newStretch(l.Target, load, block)
 }
 

@@ -55,15 +55,15 @@ func valuesOf(cells []held) []*ir.Value {
 	return values
 }
 
-// cells returns the formula of a run of the image.
-func (c cursor) cells(r run) fuse.Formula {
+// cells returns the formula of a run of the image, or of its access.
+func (c cursor) cells(image fuse.Formula, r run) fuse.Formula {
 	positions := make([]affine.Expr, len(c.axes))
 	for i, cell := range r.first {
 		positions[i] = c.position(i, cell)
 	}
 	last := len(positions) - 1
 	positions[last] = positions[last].Add(kernel.Element(r.length).Mul(c.axes[last].dilation))
-	return c.imageAt(c.depth.Spread(c.origin(), affine.Const(r.depth)), positions)
+	return c.imageAt(image, c.depth.Spread(c.origin(), affine.Const(r.depth)), positions)
 }
 
 // pixels returns the points of a run of pixels.
@@ -112,12 +112,19 @@ func (c cursor) cover(cells []int) []run {
 	at := func(cell, length int) run {
 		return run{first: append(make([]int, len(c.axes)-1), cell), length: length}
 	}
+	// A vector that is turned down for one cell comes up again for each of the others that it holds.
+	refused := map[[2]int]bool{}
+	fits := func(start, length int) bool {
+		key := [2]int{start, length}
+		refused[key] = refused[key] || !isOneLoad(c.cells(c.access, at(start, length)), length)
+		return !refused[key]
+	}
 	var runs []run
 	for len(cells) > 0 {
 		best, most := at(cells[0], 1), 1
 		for length := 2; length <= longest; length *= 2 {
 			for start := cells[0]; start > cells[0]-length; start-- {
-				if held, _ := slices.BinarySearch(cells, start+length); held > most && isOneLoad(c.cells(at(start, length)), length) {
+				if held, _ := slices.BinarySearch(cells, start+length); held > most && fits(start, length) {
 					best, most = at(start, length), held
 				}
 			}
@@ -129,15 +136,10 @@ func (c cursor) cover(cells []int) []run {
 	return runs
 }
 
-// isOneLoad reports whether one aligned access reads a vector of a formula's main array.
-func isOneLoad(f fuse.Formula, length int) bool {
-	var bounds []fuse.Bound
-	for _, part := range fuse.Parts(f) {
-		if g, ok := part.(fuse.Guard); ok {
-			bounds = append(bounds, g.Bounds.Slice()...)
-		}
-	}
-	start, _, ok := kernel.Contiguous(schedule.MainLoad(f).Offset, bounds, length)
+// isOneLoad reports whether one aligned load reads a vector of an access.
+func isOneLoad(access fuse.Formula, length int) bool {
+	load, bounds, _ := fuse.AsView(access)
+	start, _, ok := kernel.Contiguous(load.Offset, bounds, length)
 	return ok && start.Alignment()%length == 0
 }
 
@@ -160,7 +162,7 @@ func (t *tiling) pixelRuns(widest func(along schedule.Group) int) []run {
 func (c cursor) load(k *kernel.Builder, runs []run) []*ir.Value {
 	values := make([]*ir.Value, len(runs))
 	for i, r := range runs {
-		values[i] = c.inFlight(k, k.Eval(c.cells(r), c.vector*r.length))
+		values[i] = c.inFlight(k, k.Eval(c.cells(c.image, r), c.vector*r.length))
 	}
 	return values
 }

@@ -47,7 +47,7 @@ func (l *bundler) newImageSlab() slab {
 		for i, a := range c.axes {
 			positions[i] = c.position(i, 0).Add(cell[i].Mul(a.dilation))
 		}
-		return c.imageAt(origin, positions)
+		return c.imageAt(c.image, origin, positions)
 	}
 	return s
 }

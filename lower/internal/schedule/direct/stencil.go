@@ -16,7 +16,9 @@ import (
 type stencil struct {
 	*schedule.Problem
 	// image lacks the padding that the axes describe. other is the filter, or in a weight gradient the result's gradient.
-	image, other    fuse.Formula
+	image, other fuse.Formula
+	// access is where the image is read, without its fused producers. Every candidate plan asks about it many times.
+	access          fuse.Formula
 	axes            []axis // slowest first; the batch is an axis with one tap
 	channels, depth schedule.Group
 }
@@ -63,9 +65,25 @@ func newStencil(p *schedule.Problem, reducesPixels bool) (*stencil, error) {
 		depth = slices.DeleteFunc(depth, func(tap int) bool { return tap == a.tap })
 		s.axes = append(s.axes, s.takePadding(a))
 	}
+	s.access = accessOf(s.image)
 	s.depth = schedule.GroupOf(p.Task, depth...)
 	s.channels = schedule.SortedGroup(p.Task, s.varying(p.Batch, p.N), order)
 	return s, nil
+}
+
+// accessOf returns a formula's main load under all of its bounds.
+func accessOf(f fuse.Formula) fuse.Formula {
+	load := schedule.MainLoad(f)
+	if load.Buffer == nil {
+		return fuse.Zero(f.Type())
+	}
+	var bounds []fuse.Bound
+	for _, part := range fuse.Parts(f) {
+		if g, ok := part.(fuse.Guard); ok {
+			bounds = append(bounds, g.Bounds.Slice()...)
+		}
+	}
+	return fuse.Guarded(bounds, load, fuse.Zero(load.Type()))
 }
 
 // varying returns the loops of two groups that have more than one step.
@@ -131,8 +149,9 @@ func (s *stencil) takePadding(a axis) axis {
 	return a
 }
 
-// imageAt returns the image at a position on each axis, and zero outside it. at gives the channel and the depth, which must be in range.
-func (s *stencil) imageAt(at, positions []affine.Expr) fuse.Formula {
+// imageAt returns the image or its access at a position on each axis, and zero outside it.
+// at gives the channel and the depth, which must be in range.
+func (s *stencil) imageAt(image fuse.Formula, at, positions []affine.Expr) fuse.Formula {
 	at = slices.Clone(at)
 	var bounds []fuse.Bound
 	for i, a := range s.axes {
@@ -147,7 +166,7 @@ func (s *stencil) imageAt(at, positions []affine.Expr) fuse.Formula {
 		}
 		bounds = append(bounds, fuse.Bound{Index: positions[i].Plus(-a.low), Size: a.high - a.low})
 	}
-	return fuse.Guarded(bounds, fuse.Substitute(s.image, at), fuse.Zero(s.Elem()))
+	return fuse.Guarded(bounds, fuse.Substitute(image, at), fuse.Zero(image.Type()))
 }
 
 // window returns the loops that a filter has for each channel: the taps, then the depth.
@@ -167,6 +186,6 @@ func (s *stencil) isChannelsLast() bool {
 		return false
 	}
 	pixel := s.axes[len(s.axes)-1].pixel
-	loop, _ := schedule.SortedGroup(s.Task, append([]int{pixel}, s.channels.Loops...), schedule.MainLoad(s.image).Offset).Fastest()
+	loop, _ := schedule.SortedGroup(s.Task, append([]int{pixel}, s.channels.Loops...), schedule.MainLoad(s.access).Offset).Fastest()
 	return loop != pixel
 }

@@ -67,7 +67,7 @@ func (c cursor) cellTraffic(runs []run, kind memoryKind, n int) traffic {
 		return traffic{}
 	}
 	typical, last := runs[len(runs)/2], len(c.axes)-1
-	all := c.loadTraffic(c.cells(typical), typical, kind).times(n)
+	all := c.loadTraffic(c.cells(c.access, typical), typical, kind).times(n)
 	if own := c.tile[last] * c.axes[last].stride; last != c.slide && own < c.span(last) {
 		all.sectors = all.sectors * own / c.span(last) // the rest are the next thread's, and in the unit's cache
 	}
