@@ -9,6 +9,7 @@ import (
 	"github.com/convir/convir/ir"
 	"github.com/convir/convir/ir/affine"
 	"github.com/convir/convir/lower/internal/fuse"
+	"github.com/convir/convir/lower/target"
 )
 
 // Variable lets an index value that lies in [0, extent) appear in expressions.
@@ -59,7 +60,8 @@ func (k *Builder) Min(e affine.Expr, n int) affine.Expr {
 	if e.Within(n + 1) {
 		return e
 	}
-	if e.IsConst() {
+	// LLVM sees through a constant that poses as a variable, and may then measure a buffer offset from a negative sum.
+	if lo, _, known := e.Range(); known && lo >= n && (e.IsConst() || k.Target.Has(target.BufferLoads)) {
 		return affine.Const(n)
 	}
 	return k.Variable(k.indexOp(arith.MinUIOp, k.Index(e), n), n+1)
